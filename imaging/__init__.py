@@ -1,0 +1,1 @@
+"""Decoding, colour, alignment, masks, metrics and noise. No Django and no torch."""

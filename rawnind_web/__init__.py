@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app, the `rawnind` command and the launcher."""
