@@ -1,0 +1,1 @@
+"""The dataset: its models, rules, jobs and REST API."""

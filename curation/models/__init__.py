@@ -1,0 +1,37 @@
+"""The tables. Every read made for a user goes through a queryset's `visible_to(user)`."""
+
+from curation.models.accounts import User, Viewer, is_curator
+from curation.models.append_only import AppendOnly, AppendOnlyError
+from curation.models.blobs import Blob
+from curation.models.choices import Licence, Outcome, Role, Sensor, Split, Status, Subject
+from curation.models.jobs import Job
+from curation.models.pairs import Analysis, CannotDecide, Decision, MaskRevision, Pair, Picture
+from curation.models.scenes import Bracket, Camera, Capture, Scene, Upload
+
+__all__ = [
+    "Analysis",
+    "AppendOnly",
+    "AppendOnlyError",
+    "Blob",
+    "Bracket",
+    "Camera",
+    "CannotDecide",
+    "Capture",
+    "Decision",
+    "Job",
+    "Licence",
+    "MaskRevision",
+    "Outcome",
+    "Pair",
+    "Picture",
+    "Role",
+    "Scene",
+    "Sensor",
+    "Split",
+    "Status",
+    "Subject",
+    "Upload",
+    "User",
+    "Viewer",
+    "is_curator",
+]

@@ -1,0 +1,40 @@
+"""Who may see what. A visitor has no account, every account may contribute, and curators see everything."""
+
+from typing import ClassVar, Self, TypeVar
+
+from django.contrib.auth.models import AbstractUser, AnonymousUser
+from django.db import models
+from django.db.models import Q
+
+
+class User(AbstractUser):
+    is_curator = models.BooleanField("curator", default=False, help_text="Sees all work, and accepts or rejects it.")
+
+
+Viewer = User | AnonymousUser
+Row = TypeVar("Row", bound=models.Model)
+
+
+def is_curator(user: Viewer) -> bool:
+    return isinstance(user, User) and (user.is_curator or user.is_superuser)
+
+
+class GuardedQuerySet(models.QuerySet[Row]):
+    contributor: ClassVar[str]  # the lookup from a row to the user who sent it
+
+    def public(self) -> Q:
+        """The rows that a visitor may see: none, unless a subclass says otherwise."""
+        return Q(pk__in=[])
+
+    def visible_to(self, user: Viewer) -> Self:
+        if is_curator(user):
+            return self.all()
+        if user.is_authenticated:
+            return self.filter(self.public() | Q(**{self.contributor: user}))
+        return self.filter(self.public())
+
+    def managed_by(self, user: Viewer) -> Self:
+        """The rows whose private side a user may see: their own, or all for a curator."""
+        if is_curator(user):
+            return self.all()
+        return self.filter(**{self.contributor: user}) if user.is_authenticated else self.none()

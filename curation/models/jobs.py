@@ -1,0 +1,114 @@
+"""Units of work. This table is the truth; a broker's message only wakes a worker to look at it."""
+
+import logging
+from functools import partial
+from typing import Self
+
+from celery import current_app
+from django.db import models, transaction
+from django.db.models import Exists, F, OuterRef, Q
+
+from curation.models.accounts import GuardedQuerySet
+from curation.models.pairs import Pair
+from curation.models.scenes import Bracket, Upload
+
+ATTEMPTS = 3
+WORK_TASK = "curation.work"
+
+logger = logging.getLogger(__name__)
+
+
+def wake(queue: str) -> None:
+    """Asks one worker to look for a job."""
+    try:
+        current_app.send_task(WORK_TASK, args=[queue], queue=queue)
+    except Exception as error:  # each transport raises its own; the job is safe, and the sweeper asks again
+        logger.warning("Could not wake a worker for the %s queue: %s", queue, error)
+
+
+class JobQuerySet(GuardedQuerySet["Job"]):
+    contributor = "bracket__scene__contributor"
+
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def ready(self) -> Self:
+        """Jobs that can start, the most urgent first. Sorting waits until the bracket's files have been inspected."""
+        inspecting = Job.objects.unfinished().filter(kind=Job.Kind.INSPECT, bracket=OuterRef("bracket"))
+        queued = self.filter(~Q(kind=Job.Kind.SORT) | ~Exists(inspecting), state=Job.State.QUEUED)
+        return queued.order_by("priority", "pk")
+
+    def enqueue(self, kind: str, bracket: Bracket, *, upload: Upload | None = None, pair: Pair | None = None) -> "Job":
+        """Call this in the transaction that causes the work."""
+        job = self.create(kind=kind, bracket=bracket, upload=upload, pair=pair)
+        transaction.on_commit(partial(wake, job.queue))
+        return job
+
+
+class Job(models.Model):
+    class Kind(models.TextChoices):
+        INSPECT = "inspect"
+        SORT = "sort"
+        ANALYSE = "analyse"
+
+    class Queue(models.TextChoices):
+        ANALYSIS = "analysis"
+        INFERENCE = "inference"
+
+    class Priority(models.IntegerChoices):
+        INTERACTIVE = 10
+        UPLOAD = 20
+        BULK = 30
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    bracket = models.ForeignKey(Bracket, models.CASCADE, related_name="jobs")
+    upload = models.ForeignKey(Upload, models.CASCADE, null=True, blank=True, related_name="jobs")
+    pair = models.ForeignKey(Pair, models.CASCADE, null=True, blank=True, related_name="jobs")
+    queue = models.CharField(max_length=16, choices=Queue, default=Queue.ANALYSIS)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.UPLOAD)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    attempts = models.PositiveIntegerField(default=0, help_text="Never reset, so it also names the current attempt.")
+    attempt_limit = models.PositiveIntegerField(default=ATTEMPTS)
+    lease_ends_at = models.DateTimeField(null=True, blank=True)
+    progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    stage = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["state", "queue", "priority", "id"], name="job_claim_order")]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk} ({self.kind})"
+
+    @property
+    def subject(self) -> str:
+        """What the job works on, as its contributor knows it."""
+        if self.upload:
+            return self.upload.name
+        return self.pair.noisy.name if self.pair else self.bracket.scene.name
+
+    def retry(self) -> bool:
+        """Gives a failed job fresh attempts, ahead of others as someone is waiting. False if it had not failed."""
+        retried = Job.objects.filter(pk=self.pk, state=Job.State.FAILED).update(
+            state=Job.State.QUEUED,
+            priority=Job.Priority.INTERACTIVE,
+            attempt_limit=F("attempts") + ATTEMPTS,
+            error="",
+            finished_at=None,
+        )
+        if retried:
+            transaction.on_commit(partial(wake, self.queue))
+        self.refresh_from_db()
+        return bool(retried)

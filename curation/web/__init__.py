@@ -1,0 +1,1 @@
+"""What the features share to answer HTTP: paging, limits, caching and serving files."""
