@@ -71,3 +71,7 @@ class Figures:
     drift_px: float | None = None  # how far the frame's corners move once the shift is taken out
     blur_px: float | None = None  # Gaussian sigma of the noisy frame's extra blur; negative if the clean is softer
     light_drift: float | None = None  # spread of the local gain, as a share of the gain
+
+    @property
+    def passes_paper_limit(self) -> bool:
+        return self.alignment_loss <= PAPER_LOSS_LIMIT

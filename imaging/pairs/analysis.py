@@ -1,0 +1,121 @@
+"""Align, score and mask a pair, by either recipe."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from imaging.demosaicing import demosaic
+from imaging.errors import RefusedFile
+from imaging.frame import Frame
+from imaging.info import Triple
+from imaging.pairs import fidelity, masks, paper, verdicts
+from imaging.pairs.fidelity import Demosaiced
+from imaging.pairs.findings import Findings, examine
+from imaging.pairs.masks import Mask
+from imaging.pairs.matching import mismatch
+from imaging.pairs.overlap import Overlap
+from imaging.pairs.reference import Reference
+from imaging.pairs.results import Figures, Recipe
+
+__all__ = ["Analysis", "Reference", "analyze", "warm_up"]
+
+_HIGHLIGHT_REACH = np.ones((5, 5), np.uint8)  # as far as demosaicing spreads a clipped sample
+
+
+@dataclass(frozen=True)
+class Analysis:
+    figures: Figures
+    mask: Mask  # the noisy frame's size; 0 outside the overlap
+
+
+def analyze(
+    reference: Reference,
+    noisy: Frame,
+    recipe: Recipe = Recipe.NOISE_AWARE,
+    progress: Callable[[float, str], None] | None = None,
+) -> Analysis:
+    if cause := mismatch(reference.frame.info, noisy.info):
+        raise RefusedFile(noisy.info.name, cause)
+    report = progress or (lambda share, step: None)
+    report(0.0, "Aligning, and measuring the noise")
+    found = examine(reference, noisy)
+
+    report(0.3, "Masking")
+    if recipe == Recipe.PAPER and reference.frame.markesteijn is not None and noisy.markesteijn is not None:
+        images = Demosaiced(reference.frame, reference.frame.markesteijn), Demosaiced(noisy, noisy.markesteijn)
+    elif recipe == Recipe.PAPER and noisy.info.cfa == "X-Trans":
+        raise ValueError("The paper's recipe needs X-Trans frames decoded with markesteijn=True")
+    else:
+        images = Demosaiced(reference.frame, reference.rgb), Demosaiced(noisy, demosaic(noisy))
+    paper_gain = fidelity.ratio_of_means(*images)
+    if recipe == Recipe.PAPER:
+        gain = paper_gain
+        shift, loss = paper.least_loss_shift(*images, gain, found.alignment.shift)
+        overlap = Overlap.of(noisy.counts.shape, shift)
+        mask, kept, regions = masks.assemble(noisy.counts.shape, overlap, paper.dropped_pixels(*images, gain, overlap))
+        reasons = list(verdicts.paper_reasons(loss, kept))
+    else:
+        gain = found.response.gain if found.response else paper_gain
+        shift, overlap = found.alignment.shift, found.overlap
+        loss = fidelity.alignment_loss(*images, paper_gain, shift)
+        mask, kept, regions = masks.assemble(noisy.counts.shape, overlap, _dropped_pixels(reference, found, gain))
+        reasons = verdicts.noise_aware_reasons(found, kept)
+
+    report(0.5, "Scoring")
+    ms_ssim, ms_ssim_developed = fidelity.ms_ssims(*images, gain, overlap, reference.development)
+    figures = Figures(
+        recipe=recipe,
+        shift=shift,
+        subpixel_shift=found.alignment.subpixel_shift,
+        gain=gain,
+        alignment_loss=loss,
+        kept=kept,
+        ms_ssim=ms_ssim,
+        ms_ssim_developed=ms_ssim_developed,
+        verdict=verdicts.verdict_of(reasons),
+        reasons=tuple(reasons),
+        regions=regions,
+    )
+    return Analysis(_with_findings(figures, found), mask)
+
+
+def warm_up() -> None:
+    """Compile every loop of the default recipe, or load it from numba's cache, ahead of the first real pair."""
+    from imaging import simulation  # brings in the DNG writer, which `analyze` need not wait for
+
+    scene = simulation.Scene.drawn(192, 192)
+    clean, noisy = (simulation.capture(scene, simulation.Shot(iso), simulation.X_TRANS) for iso in (100, 6400))
+    analyze(Reference(clean), noisy)
+
+
+def _dropped_pixels(reference: Reference, found: Findings, gain: float) -> Iterator[tuple[str, Mask]]:
+    if found.changed is not None and found.changed.any():
+        yield "changed", masks.from_cells(found.changed, found.overlap)
+    # A noisy frame that is the brighter of the two clips first.
+    clean, level = reference.frame, masks.OVEREXPOSED * min(gain, 1)
+    if reference.brightest >= clean.black + level * (clean.white - clean.black):
+        blown = masks.overexposed(clean, found.overlap, level)
+        yield "highlight", np.asarray(cv2.dilate(blown, _HIGHLIGHT_REACH), np.uint8)
+
+
+def _with_findings(figures: Figures, found: Findings) -> Figures:
+    alignment, response = found.alignment, found.response
+    return replace(
+        figures,
+        noise=response.noise if response else None,
+        clean_noise=found.clean_noise,
+        colour_gains=_triple(1 / response.slope) if response else None,
+        black_offset=_triple(response.offset) if response else None,
+        shift_measured=alignment.measured,
+        rotation_degrees=alignment.rotation_degrees,
+        drift_px=alignment.drift_px,
+        blur_px=alignment.blur_px,
+        light_drift=found.light_drift,
+    )
+
+
+def _triple(values: np.ndarray) -> Triple:
+    red, green, blue = values.tolist()
+    return red, green, blue

@@ -1,0 +1,25 @@
+"""Compiled loops, and their spreading over the cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import cv2
+import numba
+
+Result = TypeVar("Result")
+
+# OpenCV's count honours a container's CPU limit; os.cpu_count() gives the host's.
+CORES = int(os.environ.get("RAWNIND_THREADS") or cv2.getNumberOfCPUs())
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="band")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a loop that runs without the GIL. Threads of our own start faster, and compile faster, than `prange`."""
+    return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+
+
+def in_bands(work: Callable[[int, int], Result], rows: int, band: int) -> list[Result]:
+    """`work(start, stop)` for each band of rows, in order. Fixed bands keep sums the same on any number of cores."""
+    return list(_pool.map(lambda start: work(start, min(start + band, rows)), range(0, rows, band)))

@@ -1,0 +1,3 @@
+from rawnind_web.cli import main
+
+main()
