@@ -1,0 +1,64 @@
+"""A raw's colour matrix and white balance."""
+
+import numpy as np
+import rawpy
+from numpy.typing import NDArray
+from tifffile import TiffPage
+
+from imaging import colour
+from imaging.decoding import tiff
+
+# Colour temperatures of EXIF's light sources.
+_KELVIN = {
+    **{1: 5500, 2: 4200, 3: 2850, 4: 5500, 9: 5500, 10: 6500, 11: 7500, 12: 6400, 13: 5000, 14: 4200, 15: 3450},
+    **{16: 2950, 17: 2856, 18: 4874, 19: 6774, 20: 5503, 21: 6504, 22: 7504, 23: 5003, 24: 3200},
+}
+_D65_KELVIN, _UNKNOWN_KELVIN = 6504, 5000
+
+
+def read_matrix(raw: rawpy.RawPy, first_directory: TiffPage | None) -> NDArray[np.float64] | None:
+    """XYZ to camera RGB, or None if neither the file nor LibRaw knows it."""
+    if raw.num_colors == 1:
+        return colour.XYZ_TO_SRGB
+    candidates = [] if first_directory is None else _dng_matrices(first_directory)
+    candidates.append(raw.rgb_xyz_matrix[:3].astype(np.float64).round(6))
+    if _is_usable(to_srgb := raw.color_matrix[:, :3].astype(np.float64)):
+        # Some maker notes give a matrix from white-balanced camera RGB to sRGB.
+        daylight = _neutral_of(raw.daylight_whitebalance)
+        candidates.append(np.diag(np.ones(3) if daylight is None else daylight) @ np.linalg.inv(to_srgb))
+        candidates[-1] = candidates[-1] @ colour.XYZ_TO_SRGB
+    return next((matrix for matrix in candidates if _is_usable(matrix) and (matrix @ colour.D65 > 0).all()), None)
+
+
+def read_neutral(raw: rawpy.RawPy, xyz_to_camera: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As shot, or under D65 if the file does not say."""
+    as_shot = _neutral_of(raw.camera_whitebalance) if raw.num_colors > 1 else None
+    neutral = xyz_to_camera @ colour.D65 if as_shot is None else as_shot
+    return neutral / neutral[1]
+
+
+def _dng_matrices(page: TiffPage) -> list[NDArray[np.float64]]:
+    """The nearest to D65 first. As DNG defines it, each is AnalogBalance x CameraCalibration x ColorMatrix."""
+
+    def distance_from_d65(index: int) -> float:
+        source = tiff.numbers(page, f"CalibrationIlluminant{index}").sum()
+        return abs(1 / _KELVIN.get(int(source), _UNKNOWN_KELVIN) - 1 / _D65_KELVIN)
+
+    balance = tiff.numbers(page, "AnalogBalance")
+    matrices = []
+    for index in sorted((1, 2, 3), key=distance_from_d65):
+        if len(values := tiff.numbers(page, f"ColorMatrix{index}")) == 9:
+            matrix = values.reshape(3, 3)
+            if len(calibration := tiff.numbers(page, f"CameraCalibration{index}")) == 9:
+                matrix = calibration.reshape(3, 3) @ matrix
+            matrices.append(balance[:, None] * matrix if len(balance) == 3 else matrix)
+    return matrices
+
+
+def _neutral_of(multipliers: list[float]) -> NDArray[np.float64] | None:
+    gains = np.array(multipliers[:3])
+    return gains[1] / gains if np.isfinite(gains).all() and (gains > 0).all() else None
+
+
+def _is_usable(matrix: NDArray[np.float64]) -> bool:
+    return bool(np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == 3)
