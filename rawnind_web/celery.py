@@ -1,10 +1,44 @@
-"""The Celery app. Its messages only wake workers, so none needs to be kept, acknowledged late or answered."""
+"""The Celery app. Its messages only wake workers, so none needs to be acknowledged late or answered."""
+
+import threading
 
 from celery import Celery
+from celery.signals import worker_process_init
 from django.conf import settings
+
+JOB_TIME_LIMIT_S = 1800  # a hung job would otherwise renew its lease for ever
 
 app = Celery("rawnind")
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL or f"sqla+sqlite:///{settings.BROKER_FILE}",
+    broker_connection_max_retries=None,
+    # A request must not wait long for a broker that is down: the sweeper sends what was missed.
+    task_publish_retry=False,
+    broker_transport_options={"max_retries": 0} | ({"socket_connect_timeout": 2} if settings.REDIS_URL else {}),
+    task_ignore_result=True,
+    task_time_limit=JOB_TIME_LIMIT_S,
+    worker_concurrency=1,  # one analysis uses every core
+    worker_prefetch_multiplier=1,
+    worker_pool="prefork",  # the only pool that enforces time limits
+    worker_pool_start_method="spawn",  # LibRaw and CUDA do not survive a fork
+    worker_proc_alive_timeout=120,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
 )
+
+
+@app.task(name="curation.work")
+def work(queue: str) -> None:
+    from curation.jobs.runner import run_next
+    from curation.tasks import HANDLERS
+
+    run_next(queue, HANDLERS)
+
+
+@worker_process_init.connect
+def compile_kernels(**kwargs: object) -> None:
+    """The first start takes a while to compile them, and files can be inspected meanwhile."""
+    from imaging.pairs.analysis import warm_up
+
+    threading.Thread(target=warm_up, name="warm-up", daemon=True).start()

@@ -30,7 +30,6 @@ SESSION_COOKIE_NAME = "rawnind_demo_session" if DEMO else "rawnind_session"
 INSTALLED_APPS = [
     "rawnind_web",
     "frontend",  # ahead of allauth, so that its templates win
-    "curation",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -46,6 +45,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "csp",
+    "curation",  # after allauth, whose admin page it removes
 ]
 
 MIDDLEWARE = [

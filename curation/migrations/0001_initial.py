@@ -205,7 +205,7 @@ class Migration(migrations.Migration):
                     "is_primary",
                     models.BooleanField(default=False, help_text="The clean frame whose pairs lead the bracket."),
                 ),
-                ("iso", models.PositiveIntegerField(blank=True, db_index=True, null=True, verbose_name="ISO")),
+                ("iso", models.PositiveBigIntegerField(blank=True, db_index=True, null=True, verbose_name="ISO")),
                 ("exposure_s", models.FloatField(blank=True, null=True)),
                 ("f_number", models.FloatField(blank=True, null=True)),
                 ("width", models.PositiveIntegerField()),

@@ -38,9 +38,9 @@ class JobQuerySet(GuardedQuerySet["Job"]):
         queued = self.filter(~Q(kind=Job.Kind.SORT) | ~Exists(inspecting), state=Job.State.QUEUED)
         return queued.order_by("priority", "pk")
 
-    def enqueue(self, kind: str, bracket: Bracket, *, upload: Upload | None = None, pair: Pair | None = None) -> "Job":
+    def enqueue(self, kind: str, bracket: Bracket, **fields: object) -> "Job":
         """Call this in the transaction that causes the work."""
-        job = self.create(kind=kind, bracket=bracket, upload=upload, pair=pair)
+        job = self.create(kind=kind, bracket=bracket, **fields)
         transaction.on_commit(partial(wake, job.queue))
         return job
 

@@ -1,5 +1,6 @@
 """Pairs, what workers measured of them, and what curators decided."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +14,7 @@ from curation.models.append_only import AppendOnly, AppendOnlyQuerySet
 from curation.models.blobs import Blob
 from curation.models.choices import RECIPES, VERDICTS, Outcome, Status, Subject
 from curation.models.scenes import Bracket, Capture
-from imaging.pairs.results import Figures
+from imaging.pairs.results import METHOD_VERSION, Figures
 
 FIGURES = TypeAdapter(Figures)
 
@@ -68,6 +69,34 @@ class Pair(models.Model):
     def mask_for(self, user: Viewer) -> "MaskRevision | None":
         """The current mask, if a user who may see this pair may see its mask too."""
         return self.mask if self.mask_status == Status.ACCEPTED or self.is_managed_by(user) else None
+
+    @transaction.atomic
+    def record_analysis(
+        self, figures: Figures, *, decoder: str, pictures: Sequence["Picture"], mask: Blob, overlay: Blob
+    ) -> None:
+        """Makes a new analysis and its mask the current ones. No curator has seen them, so the pair is pending."""
+        self.refresh_from_db(from_queryset=Pair.objects.select_for_update(no_key=True))
+        self.analysis = self.analyses.create(
+            recipe=figures.recipe,
+            method_version=METHOD_VERSION,
+            decoder=decoder,
+            verdict=figures.verdict,
+            gain=figures.gain,
+            alignment_loss=figures.alignment_loss,
+            kept=figures.kept,
+            ms_ssim=figures.ms_ssim,
+            ms_ssim_developed=figures.ms_ssim_developed,
+            measured=FIGURES.dump_python(figures, mode="json"),
+        )
+        for picture in pictures:
+            picture.analysis = self.analysis
+        Picture.objects.bulk_create(pictures)
+        self.mask = self.masks.create(
+            number=self.masks.count() + 1, analysis=self.analysis, kept=figures.kept, blob=mask, overlay=overlay
+        )
+        self.status = self.mask_status = Status.PENDING
+        self.revision += 1
+        self.save()
 
     def accept(self, *, by: User, revision: int, reason: str = "") -> "Decision":
         return self.decide(Outcome.ACCEPT, by=by, revision=revision, reason=reason)
@@ -151,6 +180,13 @@ class Analysis(AppendOnly):
         return {picture.view: picture for picture in self.picture_set.all()}
 
 
+class PictureQuerySet(AppendOnlyQuerySet["Picture"]):
+    contributor = "analysis__pair__bracket__scene__contributor"
+
+    def public(self) -> Q:
+        return Q(analysis__pair__status=Status.ACCEPTED, analysis__pair__analysis=F("analysis"))
+
+
 class Picture(AppendOnly):
     """A frame developed for display: sRGB, upright, and matched in brightness by the analysis's gain."""
 
@@ -169,7 +205,7 @@ class Picture(AppendOnly):
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
 
-    objects = AppendOnlyQuerySet.as_manager()
+    objects = PictureQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["analysis", "view"], name="picture_once")]

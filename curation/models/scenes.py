@@ -180,7 +180,7 @@ class Capture(models.Model):
     name = models.CharField(max_length=255)
     role = models.CharField(max_length=16, choices=Role)
     is_primary = models.BooleanField(default=False, help_text="The clean frame whose pairs lead the bracket.")
-    iso = models.PositiveIntegerField("ISO", null=True, blank=True, db_index=True)
+    iso = models.PositiveBigIntegerField("ISO", null=True, blank=True, db_index=True)
     exposure_s = models.FloatField(null=True, blank=True)
     f_number = models.FloatField(null=True, blank=True)
     width = models.PositiveIntegerField()

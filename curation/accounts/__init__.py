@@ -1,0 +1,1 @@
+"""Getting in: the owner's first account, and API tokens."""

@@ -1,0 +1,1 @@
+"""Measuring pairs in a worker, and serving what was found."""

@@ -1,0 +1,40 @@
+"""The job that measures one pair."""
+
+from curation import storage
+from curation.analysis.workbench import workbench
+from curation.jobs.leases import Lease
+from curation.models import Picture
+from imaging.pairs.analysis import analyze
+from imaging.pairs.masks import encode_png
+
+DECODED, ANALYSED = 0.2, 0.8  # on the job's progress
+
+
+def analyse_pair(lease: Lease) -> None:
+    pair = lease.job.pair
+    assert pair
+    lease.report(0, "Reading the frames")
+    clean = workbench.prepare_clean(pair.clean)
+    noisy = workbench.take(pair.noisy)
+
+    def report(share: float, stage: str) -> None:
+        lease.report(DECODED + share * (ANALYSED - DECODED), stage)
+
+    analysis = analyze(clean.reference, noisy, progress=report)
+
+    lease.report(ANALYSED, "Drawing the pictures")
+    pictures = [
+        Picture(
+            view=view,
+            blob=storage.store([picture.content]),
+            media_type=picture.media_type,
+            width=picture.width,
+            height=picture.height,
+        )
+        for view, picture in clean.pictures.of_pair(noisy, analysis).items()
+    ]
+    mask = storage.store([encode_png(analysis.mask)])
+    overlay = storage.store([clean.pictures.overlay(analysis.mask).content])
+    decoder = "; ".join(dict.fromkeys([clean.reference.frame.info.decoder, noisy.info.decoder]))
+    with lease.commit():
+        pair.record_analysis(analysis.figures, decoder=decoder, pictures=pictures, mask=mask, overlay=overlay)

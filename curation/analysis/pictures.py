@@ -1,0 +1,97 @@
+"""A pair's pictures for people. Both frames get the clean one's development and orientation."""
+
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from curation.models import Picture
+from imaging.development import Development, orient, render
+from imaging.frame import Frame
+from imaging.pairs.analysis import Analysis, Reference
+from imaging.pairs.overlap import Overlap
+
+THUMBNAIL_SIDE, LARGE_SIDE, CROP_SIDE = 480, 1600, 512
+MASKED_COLOUR, MASKED_OPACITY = (255, 0, 200), 0.6
+PATTERN_PERIOD = 6  # of X-Trans, and a multiple of Bayer's
+
+
+@dataclass(frozen=True)
+class Encoded:
+    content: bytes
+    media_type: str
+    width: int
+    height: int
+
+
+class CleanPictures:
+    """Draws the pairs of one clean frame."""
+
+    def __init__(self, reference: Reference) -> None:
+        self._frame, self._development = reference.frame, reference.development
+        large = render(self._frame, self._development, longest_side=LARGE_SIDE)
+        self._large_size = large.shape[1::-1]
+        self._large, self._thumbnail = self._large_and_thumbnail(large)
+        self._spot = _telling_spot(large) * self._frame.info.width / large.shape[1]
+
+    def of_pair(self, noisy: Frame, analysis: Analysis) -> dict[Picture.View, Encoded]:
+        gain = analysis.figures.gain
+        large, thumbnail = self._large_and_thumbnail(render(noisy, self._development, gain, LARGE_SIDE))
+        overlap = Overlap.of(noisy.counts.shape, analysis.figures.shift)
+        size = np.minimum(CROP_SIDE, overlap.size)
+        within = (self._spot.astype(int) - size // 2 - overlap.clean_origin).clip(0, overlap.size - size)
+        clean_crop = _crop(self._frame, self._development, 1, within + overlap.clean_origin, size)
+        noisy_crop = _crop(noisy, self._development, gain, within + overlap.noisy_origin, size)
+        return {
+            Picture.View.CLEAN_THUMBNAIL: self._thumbnail,
+            Picture.View.CLEAN_LARGE: self._large,
+            Picture.View.CLEAN_CROP: self._png(clean_crop),
+            Picture.View.NOISY_THUMBNAIL: thumbnail,
+            Picture.View.NOISY_LARGE: large,
+            Picture.View.NOISY_CROP: self._png(noisy_crop),
+        }
+
+    def overlay(self, mask: NDArray[np.uint8]) -> Encoded:
+        """What the mask leaves out, on the large pictures' geometry."""
+        kept = cv2.resize(mask, self._large_size, interpolation=cv2.INTER_AREA)
+        # A palette of one colour, in which a pixel's share of kept samples picks its opacity.
+        image = Image.fromarray(orient(kept, self._frame.info.orientation))
+        image.putpalette(MASKED_COLOUR * 256)
+        opacities = bytes(round(MASKED_OPACITY * (255 - share)) for share in range(256))
+        return _encode(image, "png", transparency=opacities, compress_level=3)
+
+    def _large_and_thumbnail(self, large: NDArray[np.uint8]) -> tuple[Encoded, Encoded]:
+        image = Image.fromarray(orient(large, self._frame.info.orientation))
+        encoded = _encode(image, "jpeg", quality=92, subsampling="4:4:4")
+        image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), reducing_gap=1)
+        return encoded, _encode(image, "jpeg", quality=85)
+
+    def _png(self, crop: NDArray[np.uint8]) -> Encoded:
+        """Lossless, as JPEG would smooth the very noise that a crop is there to show."""
+        return _encode(Image.fromarray(orient(crop, self._frame.info.orientation)), "png", compress_level=1)
+
+
+def _encode(image: Image.Image, file_format: str, **options: object) -> Encoded:
+    content = BytesIO()
+    image.save(content, file_format, **options)
+    return Encoded(content.getvalue(), f"image/{file_format}", image.width, image.height)
+
+
+def _telling_spot(picture: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """The row and column with most detail around them: likely what was focused on, and neither black nor blown."""
+    detail = np.abs(cv2.Laplacian(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.CV_32F, ksize=5))
+    side = max(detail.shape) // 8
+    nearby = cv2.blur(detail, (side, side), borderType=cv2.BORDER_CONSTANT)
+    return np.array(np.unravel_index(nearby.argmax(), nearby.shape))
+
+
+def _crop(frame: Frame, development: Development, gain: float, origin: NDArray, size: NDArray) -> NDArray[np.uint8]:
+    """Develops only a window, which keeps the filter array's phase and has a rim for demosaicing to read."""
+    top, left = start = ((origin // PATTERN_PERIOD - 1) * PATTERN_PERIOD).clip(0)
+    bottom, right = origin + size + PATTERN_PERIOD
+    window = replace(frame, counts=np.ascontiguousarray(frame.counts[top:bottom, left:right]))
+    y, x = origin - start
+    return render(window, development, gain)[y : y + size[0], x : x + size[1]]

@@ -1,0 +1,71 @@
+"""What a worker keeps between jobs, so that it decodes a frame once and prepares a clean frame once."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+from curation import storage
+from curation.analysis.pictures import CleanPictures
+from curation.models import Capture
+from imaging.decoding.decoder import Decoder
+from imaging.frame import Frame
+from imaging.pairs.analysis import Reference
+
+FRAME_BUDGET_BYTES = 400_000_000  # eight 24 MP raws
+IDLE_S = 60
+
+
+@dataclass(frozen=True)
+class PreparedClean:
+    sha256: str
+    reference: Reference
+    pictures: CleanPictures
+
+
+class Workbench:
+    def __init__(self) -> None:
+        self._frames: dict[tuple[str, str], Frame] = {}  # by hash and name, the oldest first
+        self._clean: PreparedClean | None = None
+        self._idle: threading.Timer | None = None
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder().__enter__()  # its subprocess lasts as long as the worker
+
+    def decode_ahead(self, sha256: str, name: str) -> Frame:
+        """Decodes a file, and keeps the frame for its analysis if there is room."""
+        self._note_use()
+        frame = self._decoder.decode(storage.path_of(sha256), name=name)
+        frames = self._frames | {(sha256, name): frame}
+        while sum(kept.counts.nbytes for kept in frames.values()) > FRAME_BUDGET_BYTES:
+            del frames[next(iter(frames))]
+        self._frames = frames
+        return frame
+
+    def take(self, capture: Capture) -> Frame:
+        self._note_use()
+        kept = self._frames.pop((capture.blob_id, capture.name), None)
+        return kept or self._decoder.decode(storage.path_of(capture.blob_id), name=capture.name)
+
+    def prepare_clean(self, capture: Capture) -> PreparedClean:
+        self._note_use()
+        clean = self._clean
+        if clean is None or clean.sha256 != capture.blob_id:
+            self._clean = clean = None  # never hold two
+            reference = Reference(self.take(capture))
+            self._clean = clean = PreparedClean(capture.blob_id, reference, CleanPictures(reference))
+        return clean
+
+    def clear(self) -> None:
+        self._frames, self._clean = {}, None
+
+    def _note_use(self) -> None:
+        """An idle worker gives its memory back."""
+        if self._idle:
+            self._idle.cancel()
+        self._idle = threading.Timer(IDLE_S, self.clear)
+        self._idle.daemon = True
+        self._idle.start()
+
+
+workbench = Workbench()

@@ -1,0 +1,1 @@
+"""Cameras, scenes and captures in the API."""

@@ -1,0 +1,1 @@
+"""From files sent to pairs waiting for analysis."""

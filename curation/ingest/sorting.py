@@ -1,0 +1,95 @@
+"""Which of a bracket's readable files belong together, and which of those are clean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from curation.models import Upload
+from imaging.exposure import light_gathered
+from imaging.info import Kind
+from imaging.pairs.matching import mismatch
+
+MAX_CLEAN = 20  # each pairs with every noisy frame; the most in a RawNIND scene is 10
+SAME_LIGHT = 2 ** (1 / 4)  # under the third of a stop by which cameras step
+
+
+@dataclass(frozen=True)
+class Sorted:
+    clean: list[Upload]  # the best first
+    noisy: list[Upload]
+    left_out: dict[Upload, str]  # with the cause
+
+
+def sort(new: Sequence[Upload], placed: Sequence[Upload] = ()) -> Sorted:
+    """Gives roles to `new` files. Those already `placed` keep theirs, and set what the new ones must match."""
+    left_out: dict[Upload, str] = {}
+    named = {upload for upload in new if upload.named_clean}
+    for upload in new:
+        if original := _original_of(upload, [*placed, *new]):
+            repeats = "is the same file as" if original.blob_id == upload.blob_id else "is a developed copy of"
+            left_out[upload] = f"{repeats} {original.name}"
+            if upload in named:
+                named.add(original)
+    frames = [upload for upload in new if upload not in left_out]
+    if not frames:
+        return Sorted([], [], left_out)
+
+    standard = _most_typical(placed or frames, named)
+    left_out |= {upload: cause for upload in frames if (cause := mismatch(standard.info, upload.info))}
+    frames = [upload for upload in frames if upload not in left_out]
+
+    clean = [upload for upload in frames if upload in named]
+    if not clean and not placed:
+        clean = _cleanest(frames)
+    clean = sorted(clean, key=_grain)
+    left_out |= dict.fromkeys(
+        clean[MAX_CLEAN:], f"is a clean frame beyond the {MAX_CLEAN} that a bracket takes at once"
+    )
+    return Sorted(clean[:MAX_CLEAN], [upload for upload in frames if upload not in clean], left_out)
+
+
+def _original_of(upload: Upload, all_files: Sequence[Upload]) -> Upload | None:
+    """The raw that the camera saved beside this JPEG, or an earlier copy of the same bytes."""
+    if upload.info.kind == Kind.DEVELOPED:
+        for other in all_files:
+            if other.info.kind != Kind.DEVELOPED and _stem(other) == _stem(upload):
+                return other
+    first = next(other for other in all_files if other.blob_id == upload.blob_id)
+    return None if first == upload else first
+
+
+def _most_typical(frames: Sequence[Upload], named: set[Upload]) -> Upload:
+    """The frame that most others match. A tie goes to one named clean, then to a raw, then to the cleaner."""
+    # A frame that names no camera matches every camera, so it would let a stranger in.
+    candidates = [
+        frame
+        for frame in frames
+        if frame.info.camera or not any(other.info.camera and not mismatch(frame.info, other.info) for other in frames)
+    ]
+
+    def standing(frame: Upload) -> tuple[int, bool, bool, float]:
+        matches = [other for other in frames if not mismatch(frame.info, other.info)]
+        return len(matches), not named.isdisjoint(matches), frame.info.kind != Kind.DEVELOPED, -_grain(frame)
+
+    return max(candidates, key=standing)
+
+
+def _cleanest(frames: Sequence[Upload]) -> list[Upload]:
+    """Those that gathered most light. Where EXIF is missing, or the same for all, the pixels decide."""
+    lights = {frame: light for frame in frames if (light := light_gathered(frame.info))}
+    if len(lights) == len(frames):
+        brightest = [frame for frame in frames if lights[frame] * SAME_LIGHT > max(lights.values())]
+        # At one exposure, a higher ISO only clips more.
+        lowest_iso = min(frame.info.iso or 0 for frame in brightest)
+        brightest = [frame for frame in brightest if (frame.info.iso or 0) == lowest_iso]
+        if len(brightest) < len(frames):
+            return brightest
+    return [min(frames, key=_grain)]
+
+
+def _stem(upload: Upload) -> str:
+    return str(PurePosixPath(upload.name).parent / PurePosixPath(upload.name).stem).casefold()
+
+
+def _grain(upload: Upload) -> float:
+    return upload.grain or 0

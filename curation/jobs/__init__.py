@@ -1,0 +1,1 @@
+"""Running the Job table: leases, attempts and the sweeper."""

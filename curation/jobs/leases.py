@@ -1,0 +1,90 @@
+"""A worker's hold on one attempt at a job. Times come from the database, so workers' clocks need not agree."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import Expression, QuerySet
+from django.db.models.functions import Now
+
+from curation.models import Job
+
+BEATS_PER_LEASE = 5
+
+logger = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """The job was given up for dead, and may be another worker's now."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: Job  # as it was when the attempt began
+
+    @classmethod
+    def claim(cls, queue: str) -> "Lease | None":
+        """Takes the most urgent job. The attempt is counted first, so that a job that kills its worker runs out."""
+        while job := Job.objects.ready().filter(queue=queue).first():
+            won = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, attempts=job.attempts).update(
+                state=Job.State.RUNNING, attempts=job.attempts + 1, started_at=Now(), lease_ends_at=_lease_end()
+            )
+            if won:
+                job.attempts += 1
+                return cls(job)
+        return None
+
+    @property
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempts=self.job.attempts)
+
+    def report(self, progress: float, stage: str) -> None:
+        if not self._held.update(progress=progress, stage=stage):
+            raise LeaseLost
+
+    @contextmanager
+    def commit(self) -> Iterator[None]:
+        """The transaction that saves the result and ends the job, only if this attempt is still the current one."""
+        with transaction.atomic():
+            if not self._held.update(state=Job.State.DONE, progress=1, stage="", lease_ends_at=None, finished_at=Now()):
+                raise LeaseLost
+            yield
+
+    def fail(self, error: str) -> None:
+        self._held.update(state=Job.State.FAILED, error=error, stage="", lease_ends_at=None, finished_at=Now())
+
+    def give_up(self, cause: str) -> None:
+        """Ends this attempt. The job goes back in the queue, unless that was its last."""
+        if self.job.attempts < self.job.attempt_limit:
+            self._held.update(state=Job.State.QUEUED, progress=0, stage="", lease_ends_at=None)
+        else:
+            self.fail(f"{self.job.subject}: gave up after {self.job.attempts} attempts: {cause}")
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        finished = threading.Event()
+        heart = threading.Thread(target=self._beat, args=[finished], name="heartbeat", daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            heart.join()
+
+    def _beat(self, finished: threading.Event) -> None:
+        while not finished.wait(settings.JOB_LEASE_SECONDS / BEATS_PER_LEASE):
+            try:
+                self._held.update(lease_ends_at=_lease_end())
+            except Error as error:
+                logger.warning("Could not renew the lease on %s: %s", self.job, error)
+            finally:
+                connection.close()  # this thread's own
+
+
+def _lease_end() -> Expression:
+    return Now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)

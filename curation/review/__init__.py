@@ -1,0 +1,1 @@
+"""Pairs as they are listed and decided."""

@@ -1,0 +1,126 @@
+from typing import Any
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from curation.analysis.api import AnalysisSummarySerializer, MaskSerializer
+from curation.catalogue.api import CaptureSerializer
+from curation.models import CannotDecide, Decision, Outcome, Pair, Sensor, Subject, is_curator
+from curation.models.choices import KINDS, VERDICTS
+from curation.web.errors import Conflict, ProblemSerializer
+from curation.web.views import GuardedViewSet, IdFilter, Ordering
+
+LONGEST_REASON = 2000
+
+
+class IsCurator(BasePermission):
+    message = "Only curators decide."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return is_curator(request.user)
+
+
+class PairSerializer(serializers.ModelSerializer):
+    scene = serializers.IntegerField(source="bracket.scene_id")
+    camera = serializers.CharField(source="bracket.camera", allow_null=True)
+    clean = CaptureSerializer()
+    noisy = CaptureSerializer()
+    analysis = AnalysisSummarySerializer(allow_null=True)
+    mask = MaskSerializer(allow_null=True)
+
+    class Meta:
+        model = Pair
+        fields = [
+            *["id", "scene", "bracket", "camera", "status", "mask_status", "revision"],
+            *["clean", "noisy", "analysis", "mask"],
+        ]
+
+    def to_representation(self, pair: Pair) -> dict[str, Any]:
+        shown = super().to_representation(pair)
+        return shown if pair.mask_for(self.context["request"].user) else shown | {"mask": None}
+
+
+class DecideSerializer(serializers.Serializer):
+    outcome = serializers.ChoiceField(Outcome.choices)
+    revision = serializers.IntegerField(min_value=0, max_value=2**31 - 2, help_text="The pair's, as you saw it.")
+    subject = serializers.ChoiceField(Subject.choices, default=Subject.PAIR)
+    reason = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_REASON)
+
+
+class PairFilter(filters.FilterSet):
+    scene = IdFilter("bracket__scene__id")
+    bracket = IdFilter("bracket__id")
+    camera = IdFilter("bracket__camera__id")
+    sensor = filters.ChoiceFilter("bracket__camera__sensor", choices=Sensor.choices)
+    kind = filters.ChoiceFilter("bracket__kind", choices=KINDS)
+    primary = filters.BooleanFilter("clean__is_primary")
+    verdict = filters.ChoiceFilter("analysis__verdict", choices=VERDICTS)
+    iso = filters.RangeFilter("noisy__iso")
+    ms_ssim = filters.RangeFilter("analysis__ms_ssim")
+    alignment_loss = filters.RangeFilter("analysis__alignment_loss")
+    kept = filters.RangeFilter("analysis__kept")
+    ordering = Ordering(
+        fields={
+            "id": "id",
+            "noisy__iso": "iso",
+            "analysis__ms_ssim": "ms_ssim",
+            "analysis__alignment_loss": "alignment_loss",
+            "analysis__kept": "kept",
+        }
+    )
+
+    class Meta:
+        model = Pair
+        fields = ["status", "mask_status"]
+
+
+class PairViewSet(GuardedViewSet):
+    """A clean and a noisy frame of one bracket. Visitors see those that were accepted."""
+
+    queryset = Pair.objects.for_display()
+    serializer_class = PairSerializer
+    filterset_class = PairFilter
+
+    @extend_schema(request=DecideSerializer, responses={200: PairSerializer, 409: ProblemSerializer})
+    @action(detail=True, methods=["post"], permission_classes=[IsCurator])
+    def decide(self, request: Request, pk: str) -> Response:
+        """Accepts, rejects or reopens the pair or its mask. Refused if the pair has changed since `revision`."""
+        pair = self.get_object()
+        decision = DecideSerializer(data=request.data)
+        decision.is_valid(raise_exception=True)
+        try:
+            pair.decide(by=request.user, **decision.validated_data)
+        except CannotDecide as refusal:
+            raise Conflict(str(refusal)) from refusal
+        return Response(self.get_serializer(pair).data)
+
+
+class DecisionSerializer(serializers.ModelSerializer):
+    curator = serializers.CharField(source="curator.username")
+
+    class Meta:
+        model = Decision
+        fields = ["id", "pair", "subject", "outcome", "reason", "curator", "analysis", "mask", "revision", "created_at"]
+
+
+class DecisionFilter(filters.FilterSet):
+    scene = IdFilter("pair__bracket__scene__id")
+    pair = IdFilter("pair__id")
+
+    class Meta:
+        model = Decision
+        fields = ["subject", "outcome"]
+
+
+class DecisionViewSet(GuardedViewSet):
+    """The history of review, for a pair's contributor and curators."""
+
+    queryset = Decision.objects.select_related("curator")
+    serializer_class = DecisionSerializer
+    filterset_class = DecisionFilter

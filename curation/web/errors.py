@@ -1,0 +1,24 @@
+"""Refusals that DRF has no class for."""
+
+from rest_framework import serializers, status
+from rest_framework.exceptions import APIException
+
+
+class ProblemSerializer(serializers.Serializer):
+    detail = serializers.CharField(help_text="One line for the user.")
+
+
+class Conflict(APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+class LengthRequired(APIException):
+    status_code = status.HTTP_411_LENGTH_REQUIRED
+
+
+class TooLarge(APIException):
+    status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
+
+
+class StorageFull(APIException):
+    status_code = status.HTTP_507_INSUFFICIENT_STORAGE

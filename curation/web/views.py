@@ -1,0 +1,34 @@
+"""The base of every resource in the API."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema_field
+from rest_framework.viewsets import ReadOnlyModelViewSet
+
+
+class GuardedViewSet(ReadOnlyModelViewSet):
+    """What a user may not see is not found, just as if it did not exist."""
+
+    lookup_value_regex = "[0-9]+"
+
+    def get_queryset(self) -> QuerySet:
+        rows: Any = super().get_queryset()
+        return rows.visible_to(self.request.user)
+
+
+@extend_schema_field(int)
+class IdFilter(filters.NumberFilter):
+    """Unlike django-filter's own, it answers alike for a hidden row and a missing one."""
+
+    field_class = forms.IntegerField
+
+
+class Ordering(filters.OrderingFilter):
+    """Breaks ties by id, so that pages neither repeat nor skip rows."""
+
+    def filter(self, rows: QuerySet, value: list[str] | None) -> QuerySet:
+        ordered = super().filter(rows, value)
+        return ordered.order_by(*ordered.query.order_by, "pk") if value else ordered

@@ -1,0 +1,118 @@
+"""Simulated brackets of scikit-image's photographs, sent through the same pipeline as anyone's files."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from numpy.typing import NDArray
+from skimage import data
+
+from curation.ingest import uploads
+from curation.models import Bracket, Job, Licence, Pair, Scene, Status, User
+from imaging import simulation
+from imaging.pairs.results import Verdict
+from imaging.simulation import BAYER, X_TRANS, Insect, Sensor, Shot
+
+ENLARGEMENT = 2
+LEFT_FOR_THE_CURATOR = ["iso3200-insect.dng", "iso51200.dng"]  # besides the pairs that are not suggested for acceptance
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    photograph: Callable[[], NDArray]
+    credit: str  # each is CC0 or in the public domain, as its function's documentation says
+    sensor: Sensor
+    noisy: list[Shot]
+    faulty: dict[str, Shot] = field(default_factory=dict)  # by what happened
+
+
+SUBJECTS = [
+    Subject(
+        "Astronaut",
+        data.astronaut,
+        "NASA",
+        Sensor("GRBG"),
+        [Shot(1600, shift=(2, 1)), Shot(12800, shift=(-3, 4)), Shot(51200, shift=(1, -2))],
+        {"shaken": Shot(800, streak=(3, 9))},
+    ),
+    Subject(
+        "Launch pad",
+        data.rocket,
+        "SpaceX",
+        Sensor("BGGR"),
+        [Shot(3200), Shot(25600, shift=(0, 3))],
+        {"rotated": Shot(1600, rotation=0.6)},
+    ),
+    Subject(
+        "Cat",
+        data.chelsea,
+        "Stefan van der Walt",
+        X_TRANS,
+        [Shot(1600, shift=(1, 0)), Shot(6400, shift=(4, -5)), Shot(25600, shift=(-2, 2))],
+        {"relit": Shot(3200, gradient=0.4)},
+    ),
+    Subject(
+        "Espresso",
+        data.coffee,
+        "Rachel Michetti",
+        BAYER,
+        [Shot(800), Shot(6400, shift=(3, -2), light=0.9), Shot(25600, shift=(-6, 9)), Shot(102400, shift=(1, 1))],
+        {"insect": Shot(3200, insect=Insect(y=160, x=1020))},
+    ),
+]
+
+
+def build_demo() -> None:
+    """Does what is still to do, so it can be stopped at any point and run again."""
+    contributor = _account("demo-contributor", is_curator=False)
+    for subject in SUBJECTS:
+        bracket = _bracket(subject, contributor)
+        if not bracket.submitted_at:
+            _shoot(subject, bracket)
+            uploads.submit(bracket)
+
+    curator = _account("demo-curator", is_curator=True)
+    suggested = Pair.objects.managed_by(contributor).filter(analysis__verdict=Verdict.ACCEPT, decisions=None)
+    working = True
+    while working:
+        time.sleep(0.25)
+        working = Job.objects.managed_by(contributor).unfinished().exists()
+        for pair in suggested.exclude(noisy__name__in=LEFT_FOR_THE_CURATOR):
+            pair.accept(by=curator, revision=pair.revision, reason="Accepted by the demo, as the analysis suggested.")
+    pairs = Pair.objects.managed_by(contributor)
+    accepted, pending = (pairs.filter(status=status).count() for status in (Status.ACCEPTED, Status.PENDING))
+    print(f"The demo is ready: {accepted} pairs are accepted, and {pending} wait for a curator.", flush=True)
+
+
+def _account(name: str, *, is_curator: bool) -> User:
+    """Nobody can sign in as it."""
+    return User.objects.get_or_create(
+        username=name, defaults={"is_curator": is_curator, "password": make_password(None)}
+    )[0]
+
+
+@transaction.atomic
+def _bracket(subject: Subject, contributor: User) -> Bracket:
+    scene, _ = Scene.objects.get_or_create(
+        name=subject.name,
+        contributor=contributor,
+        defaults={"author": f"{subject.credit} (photograph)", "licence": Licence.CC0, "simulated": True},
+    )
+    return scene.brackets.first() or scene.brackets.create()
+
+
+def _shoot(subject: Subject, bracket: Bracket) -> None:
+    photograph = subject.photograph()
+    scene = simulation.Scene.from_photo(photograph, ENLARGEMENT * len(photograph), ENLARGEMENT * photograph.shape[1])
+    shots = {f"iso{shot.iso}.dng": shot for shot in [Shot(100), *subject.noisy]}
+    shots |= {f"iso{shot.iso}-{fault}.dng": shot for fault, shot in subject.faulty.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, shot in shots.items():
+            path = simulation.write_capture(Path(folder, name), scene, shot, subject.sensor)
+            with path.open("rb") as file:
+                uploads.receive(bracket, name, file, path.stat().st_size)

@@ -1,0 +1,99 @@
+"""The site's long-running processes. `rawnind serve` starts each as `python -m rawnind_web.services NAME`."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+
+import django
+from django.conf import settings
+from django.db import close_old_connections
+
+WEB_THREADS = 32
+SWEEPS_PER_LEASE = 5
+
+logger = logging.getLogger(__name__)
+
+
+def set_up() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "rawnind_web.settings"
+    django.setup()
+
+
+def run_web(listener: int) -> None:
+    from django.core.wsgi import get_wsgi_application
+    from gunicorn.app.base import BaseApplication
+
+    options = {
+        "bind": f"fd://{listener}",
+        "threads": WEB_THREADS,
+        "graceful_timeout": 2,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+    }
+
+    class Server(BaseApplication):
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Callable:
+            return get_wsgi_application()
+
+    Server().run()
+
+
+def run_worker(queues: Sequence[str]) -> None:
+    from celery.exceptions import SecurityWarning
+
+    from rawnind_web import sqlite_broker
+    from rawnind_web.celery import app
+
+    if not settings.REDIS_URL:
+        sqlite_broker.prepare()
+        sqlite_broker.poll_quickly()
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root, in terms of Celery's options
+    app.worker_main(["--quiet", "worker", "--queues", ",".join(queues), "--without-gossip", "--without-mingle"])
+
+
+def run_sweeper() -> None:
+    from curation.jobs.sweeper import sweep
+    from rawnind_web import sqlite_broker
+
+    if not settings.REDIS_URL:
+        sqlite_broker.prepare()
+    while True:
+        try:
+            close_old_connections()
+            sweep()
+            if not settings.REDIS_URL:
+                sqlite_broker.prune()
+        except Exception as error:  # the database may be restarting
+            logger.warning("A sweep failed, and will be tried again: %s", error)
+        time.sleep(settings.JOB_LEASE_SECONDS / SWEEPS_PER_LEASE)
+
+
+def _die_with_launcher() -> None:
+    """The launcher holds the other end of standard input, which closes even if it is killed outright."""
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_die_with_launcher, daemon=True).start()
+    set_up()
+    match sys.argv[1:]:
+        case ["web", listener]:
+            run_web(int(listener))
+        case ["worker", *queues]:
+            run_worker(queues)
+        case ["sweeper"]:
+            run_sweeper()
+        case ["demo"]:
+            from rawnind_web.demo import build_demo
+
+            build_demo()

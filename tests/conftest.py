@@ -1,0 +1,122 @@
+"""The cast of users, pairs made without a worker, and real servers."""
+
+import itertools
+import uuid
+from io import BytesIO
+
+import psycopg
+import pytest
+from django.core.cache import caches
+from PIL import Image
+
+__import__("os").environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")  # TEMP
+__import__("django").setup()  # TEMP
+from curation import storage
+from curation.models import Camera, Licence, Picture, Role, Scene, Sensor, User
+from imaging.pairs.results import Figures, Noise, Recipe, Verdict
+from tests import servers
+
+FIGURES = Figures(
+    recipe=Recipe.NOISE_AWARE,
+    shift=(2, -1),
+    subpixel_shift=(2.04, -0.97),
+    gain=1.01,
+    alignment_loss=0.012,
+    kept=0.998,
+    ms_ssim=0.95,
+    ms_ssim_developed=0.81,
+    verdict=Verdict.ACCEPT,
+    reasons=(),
+    regions=(),
+    noise=Noise((1.4e-3,) * 3, (3e-6,) * 3),
+)
+
+
+@pytest.fixture
+def contributor(db):
+    return User.objects.create_user("contributor")
+
+
+@pytest.fixture
+def other_contributor(db):
+    return User.objects.create_user("other-contributor")
+
+
+@pytest.fixture
+def curator(db):
+    return User.objects.create_user("curator", is_curator=True)
+
+
+@pytest.fixture(autouse=True)
+def forget_read_limits():
+    caches["process"].clear()
+
+
+@pytest.fixture
+def make_pair(curator):
+    """Makes an analysed pair from invented figures, in a scene of its own unless it is given a `clean` capture."""
+    numbers = itertools.count(1)
+
+    def png():
+        content = BytesIO()
+        Image.new("RGB", (60, 40), next(numbers)).save(content, "png")
+        return storage.store([content.getvalue()])
+
+    def capture(bracket, role, iso):
+        return bracket.captures.create(
+            blob=png(),
+            name=f"iso{iso}.dng",
+            role=role,
+            is_primary=role == Role.CLEAN,
+            iso=iso,
+            exposure_s=50 / iso,
+            f_number=8,
+            width=60,
+            height=40,
+            cfa="RGGB",
+        )
+
+    def make(user, status="pending", *, name="Still life", camera="Test camera", iso=6400, clean=None, figures=FIGURES):
+        if clean is None:
+            scene = Scene.objects.create(name=name, contributor=user, author="The photographer", licence=Licence.CC0)
+            body, _ = Camera.objects.get_or_create(name=camera, sensor=Sensor.BAYER)
+            clean = capture(scene.brackets.create(camera=body, kind="mosaic"), Role.CLEAN, 100)
+        pair = clean.bracket.pairs.create(clean=clean, noisy=capture(clean.bracket, Role.NOISY, iso))
+        image = png()
+        pictures = [
+            Picture(view=view, blob=image, media_type="image/png", width=60, height=40) for view in Picture.View
+        ]
+        pair.record_analysis(figures, decoder="none", pictures=pictures, mask=image, overlay=image)
+        if status != "pending":
+            {"accepted": pair.accept, "rejected": pair.reject}[status](by=curator, revision=pair.revision)
+        return pair
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A real `rawnind serve`, empty and with no owner yet."""
+    with servers.serving(tmp_path_factory.mktemp("site")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with servers.postgresql_server() as url:
+        yield url
+
+
+@pytest.fixture
+def database_url(postgresql):
+    """An empty PostgreSQL database."""
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{postgresql}postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return postgresql + name
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    with servers.redis_server(tmp_path, servers.free_port()) as url:
+        yield url
