@@ -1,0 +1,1 @@
+"""The pages: views, templates, styles and the scripts that run in the browser."""

@@ -1,0 +1,35 @@
+"""Bundles the pages' TypeScript. Hatch runs this for every wheel, editable ones too; `scripts/setup` runs it alone."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from deno import find_deno_bin
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+SOURCES = Path(__file__).parent / "frontend" / "browser"
+BUNDLES = Path(__file__).parent / "frontend" / "static" / "frontend" / "bundles"
+
+
+def bundle() -> None:
+    """Makes one script of each file in `pages/`."""
+    shutil.rmtree(BUNDLES, ignore_errors=True)
+    pages = sorted((SOURCES / "pages").glob("*.ts"))
+    # Deno fetches its bundler from the npm registry once, and by default would not trust a proxy's certificate.
+    environment = {"DENO_TLS_CA_STORE": "mozilla,system", "DENO_NO_UPDATE_CHECK": "1", **os.environ}
+    subprocess.run(
+        [find_deno_bin(), "bundle", "--quiet", "--platform=browser", "--minify", f"--outdir={BUNDLES}", *pages],
+        cwd=SOURCES,
+        env=environment,
+        check=True,
+    )
+
+
+class BundleHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, object]) -> None:
+        bundle()
+
+
+if __name__ == "__main__":
+    bundle()
