@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import exiv2
+from tifffile import TIFF
 
 from imaging.decoding.cameras import camera_name
 from imaging.decoding.containers import Source
@@ -13,8 +14,7 @@ VERSION = f"exiv2 {exiv2.version()}"
 ISO_OVERFLOW = 65535  # what the 16-bit ISO tag holds for that value and every higher one
 
 _ISO_TAGS = ("ISOSpeedRatings", "RecommendedExposureIndex", "ISOSpeed", "StandardOutputSensitivity")
-# exiv2 knows these by name only in the Exif directory, and by number in the first one.
-_TAG_NUMBERS = {"StandardOutputSensitivity": "0x8831", "RecommendedExposureIndex": "0x8832", "ISOSpeed": "0x8833"}
+_ADOBE_RGB = 2  # as some cameras write ColorSpace; the others write the interoperability index R03
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 
@@ -40,58 +40,59 @@ def read_exif(source: Source) -> Exif:
         image.readMetadata()
     except exiv2.Exiv2Error:
         return Exif()
-    tags = image.exifData()
-    orientation = _number(tags, "Orientation")
+    tags = _Tags(image.exifData())
+    orientation = tags.number("Orientation")
     return Exif(
-        camera=camera_name(_text(tags, "Make"), _text(tags, "Model"), _text(tags, "UniqueCameraModel")),
-        exposure_s=_number(tags, "ExposureTime"),
-        f_number=_number(tags, "FNumber"),
+        camera=camera_name(tags.text("Make"), tags.text("Model"), tags.text("UniqueCameraModel")),
+        exposure_s=tags.number("ExposureTime"),
+        f_number=tags.number("FNumber"),
         taken_at=_moment(tags),
         orientation=int(orientation) if orientation and 1 <= orientation <= 8 else None,
-        adobe_rgb=_text(tags, "InteroperabilityIndex", ("Iop",)) == "R03" or _number(tags, "ColorSpace") == 2,
-        fujifilm_black=tuple(map(int, _text(tags, "BlackLevel", ("Fujifilm",)).split())),
-        iso=_iso(tags),
+        adobe_rgb=tags.text("Exif.Iop.InteroperabilityIndex") == "R03" or tags.number("ColorSpace") == _ADOBE_RGB,
+        fujifilm_black=tuple(map(int, tags.text("Exif.Fujifilm.BlackLevel").split())),
+        iso=_standard_iso(tags) or _maker_note_iso(image.exifData()),
     )
 
 
-def _find(tags: exiv2.ExifData, name: str, groups: tuple[str, ...] = ("Photo", "Image")) -> exiv2.Exifdatum | None:
-    """TIFF/EP and DNG files may keep in their first directory what others keep in the Exif one."""
-    for group in groups:
-        with suppress(exiv2.Exiv2Error):  # this group has no such tag
-            key = f"Exif.{group}.{_TAG_NUMBERS.get(name, name)}"
-            if key in tags and tags[key].count():
-                return tags[key]
-    return None
+class _Tags:
+    """Finds a tag by exiv2's full key, or a standard one by its name in either of the directories that may hold it."""
+
+    def __init__(self, data: exiv2.ExifData) -> None:
+        self._found: dict[str, exiv2.Exifdatum] = {}
+        for datum in data:
+            if not datum.count():
+                continue
+            self._found.setdefault(datum.key(), datum)
+            group, name = datum.groupName(), TIFF.TAGS.get(datum.tag(), "")
+            if group == "Photo" or (group == "Image" and name not in self._found):
+                self._found[name] = datum
+
+    def text(self, name: str) -> str:
+        return self._found[name].toString() if name in self._found else ""
+
+    def number(self, name: str) -> float | None:
+        if name not in self._found:
+            return None
+        numerator, denominator = self._found[name].toRational()
+        return max(0.0, numerator / denominator) if denominator else 0.0
 
 
-def _text(tags: exiv2.ExifData, name: str, groups: tuple[str, ...] = ("Photo", "Image")) -> str:
-    datum = _find(tags, name, groups)
-    return "" if datum is None else datum.toString()
-
-
-def _number(tags: exiv2.ExifData, name: str) -> float | None:
-    datum = _find(tags, name)
-    if datum is None:
-        return None
-    numerator, denominator = datum.toRational()
-    return max(0.0, numerator / denominator) if denominator else 0.0
-
-
-def _moment(tags: exiv2.ExifData) -> datetime | None:
+def _moment(tags: _Tags) -> datetime | None:
     for name in ("DateTimeOriginal", "DateTimeDigitized", "DateTime"):
         with suppress(ValueError):
-            return datetime.strptime(_text(tags, name)[:19], "%Y:%m:%d %H:%M:%S")
+            return datetime.strptime(tags.text(name)[:19], "%Y:%m:%d %H:%M:%S")
     return None
 
 
-def _iso(tags: exiv2.ExifData) -> int | None:
-    for name in _ISO_TAGS:
-        if (iso := _number(tags, name)) and iso != ISO_OVERFLOW:
-            return round(iso)
-    # exiv2's search of the maker notes would stop at a standard tag that has overflowed.
+def _standard_iso(tags: _Tags) -> int | None:
+    return next((round(iso) for iso in map(tags.number, _ISO_TAGS) if iso and iso != ISO_OVERFLOW), None)
+
+
+def _maker_note_iso(data: exiv2.ExifData) -> int | None:
+    """Removes the standard tags first, because exiv2's search would stop at one that has overflowed."""
     for key in ("Exif.Photo.ISOSpeedRatings", "Exif.Image.ISOSpeedRatings"):
-        if key in tags:
-            del tags[key]
-    datum = exiv2.isoSpeed(tags)
-    printed = "" if datum is None else datum.print(tags)
+        if key in data:
+            del data[key]
+    datum = exiv2.isoSpeed(data)
+    printed = "" if datum is None else datum.print(data)
     return int(printed) if printed.isdecimal() and int(printed) not in (0, ISO_OVERFLOW) else None
