@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imaging.cells import Floats, pool
+from imaging.info import Triple
 from imaging.pairs.comparison import Comparison
 from imaging.pairs.gain import Response
 from imaging.threads import kernel
@@ -15,10 +16,10 @@ _SIGMAS = 6.0  # Gaussian noise passes this in no cell of a 100 MP frame
 _GROWN_AT = 0.5  # of the limit: a change's faint rim, where it touches a part that is certain
 _LIGHT = 0.05  # of the signal: less is drift, which is judged over the whole frame
 _WINDOW = 3
-# For a cell alone, then 3x3 windows of cells pooled 1, 2 and 4 times: the share of the local contrast that a shift
-# under a pixel, or another filter phase, can move a mean by.
-_CELL_TEXTURE = 0.9
-_WINDOW_TEXTURES = (0.3, 0.2, 0.15)
+# The share of the local contrast by which a shift under a pixel, or another filter phase, can move each colour's
+# mean: for a cell alone, then for 3x3 windows of cells pooled 1, 2 and 4 times. Sparse red and blue alias in moire.
+_CELL_TEXTURE = (1.0, 0.7, 1.0)
+_WINDOW_TEXTURES = ((0.6, 0.25, 0.6), (0.6, 0.2, 0.6), (0.6, 0.15, 0.6))
 _THREE = np.ones((3, 3), np.uint8)
 
 
@@ -36,6 +37,8 @@ class Residuals:
         expected = response.expected(comparison.clean.mean)
         difference = comparison.noisy.mean - expected
         difference *= comparison.unclipped
+        # The outermost cells may border on an edge that the clean frame's texture does not show.
+        difference[:, [0, -1]] = difference[:, :, [0, -1]] = 0
         a, b = (
             (noise_scale * np.array(terms) / comparison.samples).astype(np.float32)[:, None, None]
             for terms in (response.noise.a, response.noise.b)
@@ -88,13 +91,13 @@ def _window(plane: Floats) -> Floats:
     return np.asarray(cv2.blur(plane, (_WINDOW, _WINDOW), borderType=cv2.BORDER_CONSTANT), np.float32)
 
 
-def _excess(difference: Floats, variance: Floats, expected: Floats, texture: Floats, texture_share: float) -> Floats:
+def _excess(difference: Floats, variance: Floats, expected: Floats, texture: Floats, texture_share: Triple) -> Floats:
     """Each difference over its limit."""
     out = np.empty_like(difference)
     for colour in range(3):
         noise = np.float32(_SIGMAS**2 * excess_variance(difference[colour], variance[colour]))
         planes = (plane.reshape(-1) for plane in (difference[colour], variance[colour], expected[colour], texture))
-        _over_limit(*planes, noise, np.float32(texture_share), out[colour].reshape(-1))
+        _over_limit(*planes, noise, np.float32(texture_share[colour]), out[colour].reshape(-1))
     return out
 
 

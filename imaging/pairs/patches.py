@@ -58,7 +58,7 @@ def fit_patch(
         if seen is None or (target := seen[1:-1:_STRIDE, 1:-1:_STRIDE].ravel()).mean() <= 0:
             break
         target = target * (level / target.mean()) - (terms[5] + level)
-        solution = solver @ (weighted @ target)
+        solution = solver @ (weighted @ target + noise_gram[5])  # the clean frame's noise is in the target too
         residual = target - solution.astype(np.float32) @ terms
         covariance = unit_covariance * float(weights @ residual**2 / len(target) + 1e-14) * _SAMPLES_PER_NOISE_GRAIN
         dy, dx = fraction = solution[:2]

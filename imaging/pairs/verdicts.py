@@ -66,16 +66,14 @@ def _blackness(found: Findings) -> Iterator[Reason]:
 
 def _view(found: Findings) -> Iterator[Reason]:
     move = found.move
-    if move and abs(move.degrees) > 0.1:
+    if move and move.distance_px > MAX_SHIFT and abs(move.degrees) < 1 and found.disagreement > OTHER_VIEW:
+        message = f"The camera moved by {move.distance_px:.0f} px, past the {MAX_SHIFT} that can be aligned. {_STEADY}"
+        yield Reason("moved-too-far", message, Verdict.REJECT)
+    elif move and abs(move.degrees) > 0.25:  # features are too coarse for less, which the patches measure
         yield _rotated(move.degrees, Verdict.REJECT)
-    elif move and abs(move.zoom - 1) > 0.003:
+    elif move and abs(move.zoom - 1) > 0.005:
         message = f"The framing changed in size by {abs(move.zoom - 1):.1%}. Fix the zoom and the focus, and reshoot."
         yield Reason("zoomed", message, Verdict.REJECT)
-    elif move and move.distance_px > MAX_SHIFT and found.disagreement > OTHER_VIEW:
-        message = (
-            f"The camera moved by {move.distance_px:.0f} px, and {MAX_SHIFT} is the most that is aligned. {_STEADY}"
-        )
-        yield Reason("moved-too-far", message, Verdict.REJECT)
     elif not move and found.disagreement > OTHER_VIEW:
         message = "The two frames show different scenes. Pair this frame with a clean one of the same view."
         yield Reason("different-scene", message, Verdict.REJECT)
