@@ -74,7 +74,7 @@ class CaptureAdmin(MadeByWorkers):
     list_display = ["name", "bracket", "role", "iso", "exposure_s"]
     list_filter = ["role", "cfa"]
     search_fields = ["name"]
-    readonly_fields = ["bracket", "blob", "role", "is_primary", "width", "height", "orientation", "cfa"]
+    readonly_fields = ["bracket", "blob", "role", "is_primary", "superseded", "width", "height", "orientation", "cfa"]
 
 
 @admin.register(Upload)
@@ -87,7 +87,7 @@ class UploadAdmin(Unchangeable):
 @admin.register(Pair)
 class PairAdmin(Unchangeable):
     list_display = ["__str__", "clean", "noisy", "status", "mask_status"]
-    list_filter = ["status", "mask_status"]
+    list_filter = ["status", "mask_status", "superseded"]
 
 
 @admin.register(Job)

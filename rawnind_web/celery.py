@@ -1,12 +1,15 @@
 """The Celery app. Its messages only wake workers, so none needs to be acknowledged late or answered."""
 
 import threading
+from pathlib import Path
 
-from celery import Celery
+from celery import Celery, bootsteps
 from celery.signals import worker_process_init
+from celery.worker.consumer import Consumer
 from django.conf import settings
 
 JOB_TIME_LIMIT_S = 1800  # a hung job would otherwise renew its lease for ever
+HEARTBEAT_S = 5
 
 app = Celery("rawnind")
 app.set_default()
@@ -34,6 +37,22 @@ def work(queue: str) -> None:
     from curation.tasks import HANDLERS
 
     run_next(queue, HANDLERS)
+
+
+class Heartbeat(bootsteps.StartStopStep):
+    """Touches a file while the worker is connected to its broker, for a container's health check."""
+
+    requires = ["celery.worker.consumer.tasks:Tasks"]
+    path: Path
+    _beat = None
+
+    def start(self, consumer: Consumer) -> None:
+        self.path.touch()
+        self._beat = consumer.timer.call_repeatedly(HEARTBEAT_S, self.path.touch)
+
+    def stop(self, consumer: Consumer) -> None:
+        if self._beat:
+            self._beat.cancel()
 
 
 @worker_process_init.connect

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -59,11 +59,13 @@ class Child:
             self._process = None
 
 
-def supervise(children: Sequence[Child]) -> None:
+def supervise(children: Sequence[Child], on_start: Callable[[], None]) -> None:
+    """`on_start` is called once a signal would stop the site cleanly."""
     received: list[int] = []
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
             signal.signal(number, lambda number, frame: received.append(number))
+    on_start()
     try:
         while not received:
             for child in children:

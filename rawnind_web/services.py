@@ -1,5 +1,6 @@
 """The site's long-running processes. `rawnind serve` starts each as `python -m rawnind_web.services NAME`."""
 
+import fcntl
 import logging
 import os
 import signal
@@ -8,10 +9,11 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import django
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 WEB_THREADS = 32
 SWEEPS_PER_LEASE = 5
@@ -22,6 +24,20 @@ logger = logging.getLogger(__name__)
 def set_up() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "rawnind_web.settings"
     django.setup()
+
+
+def prepare_data() -> None:
+    """Creates or upgrades the database and the broker. Commands that start together take turns."""
+    from django.core.management import call_command
+
+    from rawnind_web import sqlite_broker
+
+    with (settings.DATA_DIR / "migration.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        call_command("migrate", verbosity=0, skip_checks=True)
+        if not settings.REDIS_URL:
+            sqlite_broker.prepare()
+    connection.close()
 
 
 def run_web(listener: int) -> None:
@@ -47,31 +63,33 @@ def run_web(listener: int) -> None:
     Server().run()
 
 
-def run_worker(queues: Sequence[str]) -> None:
+def run_worker(queues: Sequence[str], heartbeat: Path | None = None) -> None:
     from celery.exceptions import SecurityWarning
 
     from rawnind_web import sqlite_broker
-    from rawnind_web.celery import app
+    from rawnind_web.celery import Heartbeat, app
 
     if not settings.REDIS_URL:
-        sqlite_broker.prepare()
         sqlite_broker.poll_quickly()
+    if heartbeat:
+        Heartbeat.path = heartbeat
+        app.steps["consumer"].add(Heartbeat)
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root, in terms of Celery's options
     app.worker_main(["--quiet", "worker", "--queues", ",".join(queues), "--without-gossip", "--without-mingle"])
 
 
-def run_sweeper() -> None:
+def run_sweeper(heartbeat: Path | None = None) -> None:
     from curation.jobs.sweeper import sweep
     from rawnind_web import sqlite_broker
 
-    if not settings.REDIS_URL:
-        sqlite_broker.prepare()
     while True:
         try:
             close_old_connections()
             sweep()
             if not settings.REDIS_URL:
                 sqlite_broker.prune()
+            if heartbeat:
+                heartbeat.touch()
         except Exception as error:  # the database may be restarting
             logger.warning("A sweep failed, and will be tried again: %s", error)
         time.sleep(settings.JOB_LEASE_SECONDS / SWEEPS_PER_LEASE)

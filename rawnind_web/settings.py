@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from rawnind_web.data_folder import data_folder, secret_key
 
@@ -19,6 +20,14 @@ DATABASE_URL = "" if DEMO else env.str("DATABASE_URL", default="")
 REDIS_URL = "" if DEMO else env.str("REDIS_URL", default="")
 
 SITE_URL = env.str("RAWNIND_URL", default="").rstrip("/")  # where users reach the site, if not on this machine
+for name, address, schemes in [
+    ("DATABASE_URL", DATABASE_URL, ("postgres://", "postgresql://", "sqlite://")),
+    ("REDIS_URL", REDIS_URL, ("redis://", "rediss://")),
+    ("RAWNIND_URL", SITE_URL, ("https://", "http://")),
+]:
+    if address and not address.startswith(schemes):
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(schemes)}")
+
 PROXY_COUNT = env.int("RAWNIND_PROXIES", default=0)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
@@ -168,11 +177,15 @@ SPECTACULAR_SETTINGS = {
         "FrameKind": "curation.models.choices.KINDS",
         "JobKind": "curation.models.jobs.Job.Kind",
         "JobState": "curation.models.jobs.Job.State",
+        "Role": "curation.models.choices.Role",
         "UploadState": "curation.models.scenes.Upload.State",
     },
 }
 
-# Jobs
+# Uploads and jobs
+
+QUOTA_GB = env.float("RAWNIND_QUOTA_GB", default=200)  # for each contributor; all of RawNIND is 120
+DATA_UPLOAD_MAX_NUMBER_FILES = 0  # no form takes a file, and Django would spool one of any size to disk
 
 JOB_LEASE_SECONDS = env.float("RAWNIND_LEASE_SECONDS", default=15)
 BROKER_FILE = DATA_DIR / "broker.sqlite3"

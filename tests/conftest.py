@@ -9,8 +9,6 @@ import pytest
 from django.core.cache import caches
 from PIL import Image
 
-__import__("os").environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")  # TEMP
-__import__("django").setup()  # TEMP
 from curation import storage
 from curation.models import Camera, Licence, Picture, Role, Scene, Sensor, User
 from imaging.pairs.results import Figures, Noise, Recipe, Verdict

@@ -3,7 +3,7 @@
 from curation import storage
 from curation.analysis.workbench import workbench
 from curation.jobs.leases import Lease
-from curation.models import Picture
+from curation.models import Job, Picture
 from imaging.pairs.analysis import analyze
 from imaging.pairs.masks import encode_png
 
@@ -15,7 +15,8 @@ def analyse_pair(lease: Lease) -> None:
     assert pair
     lease.report(0, "Reading the frames")
     clean = workbench.prepare_clean(pair.clean)
-    noisy = workbench.take(pair.noisy)
+    others = Job.objects.unfinished().filter(pair__noisy=pair.noisy).exclude(pk=lease.job.pk)
+    noisy = workbench.take(pair.noisy, needed_again=others.exists())
 
     def report(share: float, stage: str) -> None:
         lease.report(DECODED + share * (ANALYSED - DECODED), stage)

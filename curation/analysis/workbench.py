@@ -33,19 +33,22 @@ class Workbench:
         return Decoder().__enter__()  # its subprocess lasts as long as the worker
 
     def decode_ahead(self, sha256: str, name: str) -> Frame:
-        """Decodes a file, and keeps the frame for its analysis if there is room."""
-        self._note_use()
-        frame = self._decoder.decode(storage.path_of(sha256), name=name)
+        """Decodes a file, and keeps the frame for its analysis in place of the oldest."""
+        frame = self._frame(sha256, name)
         frames = self._frames | {(sha256, name): frame}
-        while sum(kept.counts.nbytes for kept in frames.values()) > FRAME_BUDGET_BYTES:
+        while not _fit(frames):
             del frames[next(iter(frames))]
         self._frames = frames
         return frame
 
-    def take(self, capture: Capture) -> Frame:
-        self._note_use()
-        kept = self._frames.pop((capture.blob_id, capture.name), None)
-        return kept or self._decoder.decode(storage.path_of(capture.blob_id), name=capture.name)
+    def take(self, capture: Capture, *, needed_again: bool = False) -> Frame:
+        frame = self._frame(capture.blob_id, capture.name)
+        frames = self._frames | {(capture.blob_id, capture.name): frame}
+        # Each clean frame goes through the noisy ones in order, so making room would drop the one that is needed next.
+        if not (needed_again and _fit(frames)):
+            del frames[capture.blob_id, capture.name]
+        self._frames = frames
+        return frame
 
     def prepare_clean(self, capture: Capture) -> PreparedClean:
         self._note_use()
@@ -59,6 +62,10 @@ class Workbench:
     def clear(self) -> None:
         self._frames, self._clean = {}, None
 
+    def _frame(self, sha256: str, name: str) -> Frame:
+        self._note_use()
+        return self._frames.get((sha256, name)) or self._decoder.decode(storage.path_of(sha256), name=name)
+
     def _note_use(self) -> None:
         """An idle worker gives its memory back."""
         if self._idle:
@@ -66,6 +73,10 @@ class Workbench:
         self._idle = threading.Timer(IDLE_S, self.clear)
         self._idle.daemon = True
         self._idle.start()
+
+
+def _fit(frames: dict[tuple[str, str], Frame]) -> bool:
+    return sum(frame.counts.nbytes for frame in frames.values()) <= FRAME_BUDGET_BYTES
 
 
 workbench = Workbench()

@@ -8,22 +8,24 @@ from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, UnsupportedMediaType
 from rest_framework.mixins import CreateModelMixin
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from curation.analysis.serializers import PairSerializer
 from curation.catalogue.api import CameraSerializer
 from curation.ingest import uploads
 from curation.ingest.progress import Phase, Progress
 from curation.ingest.sorting import MAX_CLEAN
 from curation.jobs.api import JobSerializer
 from curation.models import Bracket, Scene, Upload
-from curation.review.api import PairSerializer
 from curation.web.errors import LengthRequired, ProblemSerializer, StorageFull, TooLarge
 from curation.web.views import GuardedViewSet, IdFilter
 from imaging.errors import RefusedFile
+
+REFUSALS = [400, 411, 413, 415, 507]
 
 
 class LeaveUnread(BaseParser):
@@ -51,7 +53,7 @@ class BracketSerializer(serializers.ModelSerializer):
 
 
 class FileNameSerializer(serializers.Serializer):
-    name = serializers.CharField(max_length=255, trim_whitespace=False, help_text="The file's name.")
+    name = serializers.CharField(max_length=uploads.LONGEST_NAME, trim_whitespace=False, help_text="The file's name.")
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -60,7 +62,7 @@ class UploadSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Upload
-        fields = ["id", "bracket", "name", "sha256", "size", "state", "message"]
+        fields = ["id", "bracket", "name", "sha256", "size", "state", "role", "message"]
 
 
 class SubmitSerializer(serializers.Serializer):
@@ -68,7 +70,7 @@ class SubmitSerializer(serializers.Serializer):
         child=serializers.IntegerField(),
         default=list,
         max_length=MAX_CLEAN,
-        help_text="Ids of the uploads that are clean. Left out, the frames that gathered most light are.",
+        help_text="All the uploads that are clean. Until some are named, those that gathered most light are.",
     )
 
     def validate_clean(self, ids: list[int]) -> list[int]:
@@ -107,7 +109,7 @@ class BracketViewSet(CreateModelMixin, GuardedViewSet):
     @extend_schema(
         parameters=[FileNameSerializer],
         request={"application/octet-stream": bytes},
-        responses={200: UploadSerializer, 201: UploadSerializer} | dict.fromkeys([411, 413, 507], ProblemSerializer),
+        responses={200: UploadSerializer, 201: UploadSerializer} | dict.fromkeys(REFUSALS, ProblemSerializer),
     )
     @action(detail=True, methods=["post"], parser_classes=[LeaveUnread])
     def uploads(self, request: Request, pk: str) -> Response:
@@ -116,6 +118,8 @@ class BracketViewSet(CreateModelMixin, GuardedViewSet):
         query = FileNameSerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         name = query.validated_data["name"]
+        if request.content_type.startswith("multipart/"):
+            raise UnsupportedMediaType(request.content_type, f"{name}: send the file itself as the body, not a form")
         length = request.META.get("CONTENT_LENGTH") or ""
         if not length.isdecimal():
             raise LengthRequired(f"{name}: the request must state its Content-Length")

@@ -27,7 +27,7 @@ class Progress:
         # Jobs are read first, so that if they are finished, what is read next holds all their results.
         jobs = list(bracket.jobs.select_related("upload", "pair__noisy"))
         bracket.refresh_from_db()
-        pairs = Pair.objects.filter(bracket=bracket).for_display().in_bracket_order()
+        pairs = Pair.objects.current().filter(bracket=bracket).for_display().in_bracket_order()
         return cls(bracket, jobs, list(bracket.uploads.select_related("blob")), list(pairs))
 
     @property

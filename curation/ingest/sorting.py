@@ -1,7 +1,7 @@
 """Which of a bracket's readable files belong together, and which of those are clean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from curation.models import Upload
@@ -21,16 +21,17 @@ class Sorted:
 
 
 def sort(new: Sequence[Upload], placed: Sequence[Upload] = ()) -> Sorted:
-    """Gives roles to `new` files. Those already `placed` keep theirs, and set what the new ones must match."""
+    """Gives every file a role. Those already `placed` stay in the bracket, and set what the `new` ones must match."""
+    files = [*placed, *new]
     left_out: dict[Upload, str] = {}
-    named = {upload for upload in new if upload.named_clean}
+    named = {upload for upload in files if upload.named_clean}
     for upload in new:
-        if original := _original_of(upload, [*placed, *new]):
+        if original := _original_of(upload, files):
             repeats = "is the same file as" if original.blob_id == upload.blob_id else "is a developed copy of"
             left_out[upload] = f"{repeats} {original.name}"
             if upload in named:
                 named.add(original)
-    frames = [upload for upload in new if upload not in left_out]
+    frames = [upload for upload in files if upload not in left_out]
     if not frames:
         return Sorted([], [], left_out)
 
@@ -38,23 +39,18 @@ def sort(new: Sequence[Upload], placed: Sequence[Upload] = ()) -> Sorted:
     left_out |= {upload: cause for upload in frames if (cause := mismatch(standard.info, upload.info))}
     frames = [upload for upload in frames if upload not in left_out]
 
-    clean = [upload for upload in frames if upload in named]
-    if not clean and not placed:
-        clean = _cleanest(frames)
-    clean = sorted(clean, key=_grain)
-    left_out |= dict.fromkeys(
-        clean[MAX_CLEAN:], f"is a clean frame beyond the {MAX_CLEAN} that a bracket takes at once"
-    )
+    clean = sorted([upload for upload in frames if upload in named] or _cleanest(frames), key=_grain)
+    left_out |= dict.fromkeys(clean[MAX_CLEAN:], f"is a clean frame beyond the {MAX_CLEAN} that a bracket takes")
     return Sorted(clean[:MAX_CLEAN], [upload for upload in frames if upload not in clean], left_out)
 
 
-def _original_of(upload: Upload, all_files: Sequence[Upload]) -> Upload | None:
+def _original_of(upload: Upload, files: Sequence[Upload]) -> Upload | None:
     """The raw that the camera saved beside this JPEG, or an earlier copy of the same bytes."""
     if upload.info.kind == Kind.DEVELOPED:
-        for other in all_files:
+        for other in files:
             if other.info.kind != Kind.DEVELOPED and _stem(other) == _stem(upload):
                 return other
-    first = next(other for other in all_files if other.blob_id == upload.blob_id)
+    first = next(other for other in files if other.blob_id == upload.blob_id)
     return None if first == upload else first
 
 
@@ -75,16 +71,24 @@ def _most_typical(frames: Sequence[Upload], named: set[Upload]) -> Upload:
 
 
 def _cleanest(frames: Sequence[Upload]) -> list[Upload]:
-    """Those that gathered most light. Where EXIF is missing, or the same for all, the pixels decide."""
-    lights = {frame: light for frame in frames if (light := light_gathered(frame.info))}
-    if len(lights) == len(frames):
-        brightest = [frame for frame in frames if lights[frame] * SAME_LIGHT > max(lights.values())]
-        # At one exposure, a higher ISO only clips more.
-        lowest_iso = min(frame.info.iso or 0 for frame in brightest)
-        brightest = [frame for frame in brightest if (frame.info.iso or 0) == lowest_iso]
-        if len(brightest) < len(frames):
-            return brightest
-    return [min(frames, key=_grain)]
+    """Those that gathered most light, and of those the lowest ISO. Where EXIF tells none apart, the pixels decide."""
+    best = _of_lowest_iso(_of_most_light(frames))
+    return best if len(best) < len(frames) else [min(frames, key=_grain)]
+
+
+def _of_most_light(frames: Sequence[Upload]) -> list[Upload]:
+    infos = [frame.info for frame in frames]
+    if not all(info.f_number for info in infos):
+        infos = [replace(info, f_number=None) for info in infos]
+    lights = [light for info in infos if (light := light_gathered(info))]
+    if len(lights) < len(frames):
+        return list(frames)
+    return [frame for frame, light in zip(frames, lights, strict=True) if light * SAME_LIGHT > max(lights)]
+
+
+def _of_lowest_iso(frames: list[Upload]) -> list[Upload]:
+    lowest = min(frame.info.iso or 0 for frame in frames)
+    return [frame for frame in frames if frame.info.iso == lowest] if lowest else frames
 
 
 def _stem(upload: Upload) -> str:

@@ -205,6 +205,7 @@ class Migration(migrations.Migration):
                     "is_primary",
                     models.BooleanField(default=False, help_text="The clean frame whose pairs lead the bracket."),
                 ),
+                ("superseded", models.BooleanField(default=False, help_text="The file has since taken another role.")),
                 ("iso", models.PositiveBigIntegerField(blank=True, db_index=True, null=True, verbose_name="ISO")),
                 ("exposure_s", models.FloatField(blank=True, null=True)),
                 ("f_number", models.FloatField(blank=True, null=True)),
@@ -289,6 +290,10 @@ class Migration(migrations.Migration):
                 (
                     "revision",
                     models.PositiveIntegerField(default=0, help_text="Rises with every analysis and decision."),
+                ),
+                (
+                    "superseded",
+                    models.BooleanField(default=False, help_text="One of its frames has since taken another role."),
                 ),
                 (
                     "analysis",
@@ -502,6 +507,15 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True,
+                        choices=[("clean", "Clean"), ("noisy", "Noisy")],
+                        help_text="Blank unless the file is used.",
+                        max_length=16,
+                    ),
+                ),
                 ("cause", models.TextField(blank=True, help_text="Why the file was refused or left out.")),
                 ("reading", models.JSONField(blank=True, help_text="What the file says about itself.", null=True)),
                 (
@@ -626,6 +640,13 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="decided_pair_is_analysed",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pair",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("status", "accepted"), ("superseded", True), _negated=True),
+                name="accepted_is_current",
             ),
         ),
         migrations.AddConstraint(

@@ -26,15 +26,19 @@ class GuardedQuerySet(models.QuerySet[Row]):
         """The rows that a visitor may see: none, unless a subclass says otherwise."""
         return Q(pk__in=[])
 
+    def current(self) -> Self:
+        """Leaves out what is kept only as a record, which the admin alone shows."""
+        return self.all()
+
     def visible_to(self, user: Viewer) -> Self:
         if is_curator(user):
-            return self.all()
+            return self.current()
         if user.is_authenticated:
-            return self.filter(self.public() | Q(**{self.contributor: user}))
-        return self.filter(self.public())
+            return self.current().filter(self.public() | Q(**{self.contributor: user}))
+        return self.current().filter(self.public())
 
     def managed_by(self, user: Viewer) -> Self:
         """The rows whose private side a user may see: their own, or all for a curator."""
         if is_curator(user):
-            return self.all()
-        return self.filter(**{self.contributor: user}) if user.is_authenticated else self.none()
+            return self.current()
+        return self.current().filter(**{self.contributor: user}) if user.is_authenticated else self.none()

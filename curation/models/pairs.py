@@ -29,6 +29,9 @@ class PairQuerySet(GuardedQuerySet["Pair"]):
     def public(self) -> Q:
         return Q(status=Status.ACCEPTED)
 
+    def current(self) -> Self:
+        return self.filter(superseded=False)
+
     def for_display(self) -> Self:
         """Loads all that a page or the API shows of a pair, in two queries."""
         related = self.select_related("bracket__scene", "bracket__camera", "clean", "noisy", "analysis", "mask")
@@ -47,6 +50,7 @@ class Pair(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING, db_index=True)
     mask_status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     revision = models.PositiveIntegerField(default=0, help_text="Rises with every analysis and decision.")
+    superseded = models.BooleanField(default=False, help_text="One of its frames has since taken another role.")
 
     objects = PairQuerySet.as_manager()
 
@@ -58,6 +62,7 @@ class Pair(models.Model):
                 condition=Q(status=Status.PENDING) | Q(analysis__isnull=False, mask__isnull=False),
                 name="decided_pair_is_analysed",
             ),
+            models.CheckConstraint(condition=~Q(status=Status.ACCEPTED, superseded=True), name="accepted_is_current"),
         ]
 
     def __str__(self) -> str:
@@ -110,7 +115,7 @@ class Pair(models.Model):
     ) -> "Decision":
         """Records a decision on the pair as it was at `revision`. Accepting a pair accepts an undecided mask too."""
         # Of two curators who saw the same revision, only one gets this row.
-        won = Pair.objects.filter(pk=self.pk, revision=revision).update(revision=revision + 1)
+        won = Pair.objects.current().filter(pk=self.pk, revision=revision).update(revision=revision + 1)
         self.refresh_from_db()
         if not won:
             raise CannotDecide(self._change_since(revision))

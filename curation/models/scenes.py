@@ -142,6 +142,7 @@ class Upload(models.Model):
     name = models.CharField(max_length=255)
     named_clean = models.BooleanField(default=False, help_text="The contributor said that this frame is clean.")
     state = models.CharField(max_length=16, choices=State, default=State.RECEIVED)
+    role = models.CharField(max_length=16, choices=Role, blank=True, help_text="Blank unless the file is used.")
     cause = models.TextField(blank=True, help_text="Why the file was refused or left out.")
     reading = models.JSONField(null=True, blank=True, help_text="What the file says about itself.")
     grain = models.FloatField(null=True, blank=True, help_text="Ranks a bracket's frames where EXIF cannot.")
@@ -171,6 +172,9 @@ class CaptureQuerySet(GuardedQuerySet["Capture"]):
     def public(self) -> Q:
         return in_accepted_pair("clean") | in_accepted_pair("noisy")
 
+    def current(self) -> Self:
+        return self.filter(superseded=False)
+
 
 class Capture(models.Model):
     """A frame in a bracket. Its size and pattern are those of the visible area, unrotated."""
@@ -180,6 +184,7 @@ class Capture(models.Model):
     name = models.CharField(max_length=255)
     role = models.CharField(max_length=16, choices=Role)
     is_primary = models.BooleanField(default=False, help_text="The clean frame whose pairs lead the bracket.")
+    superseded = models.BooleanField(default=False, help_text="The file has since taken another role.")
     iso = models.PositiveBigIntegerField("ISO", null=True, blank=True, db_index=True)
     exposure_s = models.FloatField(null=True, blank=True)
     f_number = models.FloatField(null=True, blank=True)

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,8 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from curation.analysis.api import AnalysisSummarySerializer, MaskSerializer
-from curation.catalogue.api import CaptureSerializer
+from curation.analysis.serializers import PairSerializer
 from curation.models import CannotDecide, Decision, Outcome, Pair, Sensor, Subject, is_curator
 from curation.models.choices import KINDS, VERDICTS
 from curation.web.errors import Conflict, ProblemSerializer
@@ -24,26 +21,6 @@ class IsCurator(BasePermission):
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         return is_curator(request.user)
-
-
-class PairSerializer(serializers.ModelSerializer):
-    scene = serializers.IntegerField(source="bracket.scene_id")
-    camera = serializers.CharField(source="bracket.camera", allow_null=True)
-    clean = CaptureSerializer()
-    noisy = CaptureSerializer()
-    analysis = AnalysisSummarySerializer(allow_null=True)
-    mask = MaskSerializer(allow_null=True)
-
-    class Meta:
-        model = Pair
-        fields = [
-            *["id", "scene", "bracket", "camera", "status", "mask_status", "revision"],
-            *["clean", "noisy", "analysis", "mask"],
-        ]
-
-    def to_representation(self, pair: Pair) -> dict[str, Any]:
-        shown = super().to_representation(pair)
-        return shown if pair.mask_for(self.context["request"].user) else shown | {"mask": None}
 
 
 class DecideSerializer(serializers.Serializer):

@@ -6,7 +6,7 @@ from django.core.cache import caches
 from django.utils.connection import ConnectionProxy
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
-from rest_framework.throttling import UserRateThrottle
+from rest_framework.throttling import SimpleRateThrottle, UserRateThrottle
 
 if TYPE_CHECKING:  # DRF's views import this module
     from rest_framework.views import APIView
@@ -27,5 +27,10 @@ class Writes(UserRateThrottle):
         return request.method in SAFE_METHODS or super().allow_request(request, view)
 
 
-class Tokens(UserRateThrottle):
+class Tokens(SimpleRateThrottle):
+    """By address alone, as anyone who guesses passwords can have as many accounts as they like."""
+
     scope = "tokens"
+
+    def get_cache_key(self, request: Request, view: "APIView") -> str:
+        return f"{self.scope}:{self.get_ident(request)}"

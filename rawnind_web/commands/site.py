@@ -5,20 +5,20 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
+LOOPBACK, EVERY_ADDRESS = "127.0.0.1", "0.0.0.0"
+MIGRATION_COMMANDS = {"migrate", "makemigrations", "showmigrations", "sqlmigrate"}
 
-class Queue(StrEnum):
-    ANALYSIS = "analysis"
-    INFERENCE = "inference"
+Heartbeat = Annotated[Path | None, typer.Option(help="A file to touch every few seconds while all is well.")]
 
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
     demo: Annotated[bool, typer.Option("--demo", help="Show simulated scenes, kept apart from real data.")] = False,
     web_only: Annotated[bool, typer.Option("--web-only", help="Leave workers and the sweeper to others.")] = False,
 ) -> None:
@@ -26,60 +26,61 @@ def serve(
     listener = _listen(host, port)
     if demo:
         os.environ["RAWNIND_DEMO"] = "1"
+    if not os.environ.get("RAWNIND_URL"):
+        os.environ["RAWNIND_URL"] = f"http://{LOOPBACK if host == EVERY_ADDRESS else host}:{listener.getsockname()[1]}"
+        if host == EVERY_ADDRESS:
+            typer.echo("Other machines are refused until RAWNIND_URL is the address that they use.", err=True)
     with _site():
         from django.conf import settings
-        from django.core.management import call_command
-        from django.db import connection
 
         from curation.accounts.owner import link_path
-        from rawnind_web import sqlite_broker
+        from curation.models import Job
         from rawnind_web.launcher import Child, supervise
 
-        call_command("migrate", verbosity=0, skip_checks=True)
-        if not settings.REDIS_URL:
-            sqlite_broker.prepare()
         owner_link = link_path()
-        connection.close()
 
     children = [Child(["web", str(listener.fileno())], descriptors=[listener.fileno()])]
     if not web_only:
-        children += [Child(["worker", Queue.ANALYSIS]), Child(["sweeper"])]
+        children += [Child(["worker", Job.Queue.ANALYSIS.value]), Child(["sweeper"])]
     if settings.DEMO:
         children.append(Child(["demo"], once=True))
 
-    url = (not demo and settings.SITE_URL) or f"http://127.0.0.1:{listener.getsockname()[1]}"
+    url = settings.SITE_URL
     typer.echo(f"{'The demo, with simulated data,' if settings.DEMO else 'RawNIND Web'} is at {url}/")
     typer.echo(f"Its data is in {settings.DATA_DIR}")
     if owner_link:
         typer.echo(f"To become its owner and first curator, open this link, which works once:\n  {url}{owner_link}")
-    typer.echo("Press Ctrl-C to stop.")
-    supervise(children)
+    supervise(children, on_start=lambda: typer.echo("Press Ctrl-C to stop."))
 
 
 def worker(
-    queue: Annotated[list[Queue] | None, typer.Option(help="May be repeated.", show_default="analysis")] = None,
+    queue: Annotated[list[str] | None, typer.Option(help="May be repeated.", show_default="analysis")] = None,
+    heartbeat: Heartbeat = None,
 ) -> None:
     """Run one more worker, here or on another machine."""
     with _site():
+        from curation.models import Job
         from rawnind_web.services import run_worker
 
-    queues = queue or [Queue.ANALYSIS]
+    queues = queue or [Job.Queue.ANALYSIS.value]
+    if unknown := set(queues) - set(Job.Queue.values):
+        _stop(f"There is no queue named {min(unknown)}. Choose from: {', '.join(Job.Queue.values)}.")
     typer.echo(f"Working on: {', '.join(queues)}")
-    run_worker(queues)
+    run_worker(queues, heartbeat)
 
 
-def sweeper() -> None:
+def sweeper(heartbeat: Heartbeat = None) -> None:
     """Requeue the jobs of dead workers. `serve` runs one, unless it is --web-only."""
     with _site():
         from rawnind_web.services import run_sweeper
 
     with suppress(KeyboardInterrupt):
-        run_sweeper()
+        run_sweeper(heartbeat)
 
 
 def manage(context: typer.Context) -> None:
     """Run one of Django's own commands, such as `changepassword NAME`."""
-    with _site():
+    with _site(migrate=MIGRATION_COMMANDS.isdisjoint(context.args)):
         from django.core.management import execute_from_command_line
 
         execute_from_command_line(["rawnind manage", *context.args])
@@ -96,19 +97,24 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _site() -> Iterator[None]:
-    """Loads Django. A data folder or database that cannot be used ends the command with one line."""
-    from django.db import OperationalError
+def _site(*, migrate: bool = True) -> Iterator[None]:
+    """Loads Django. A setting, data folder or database that cannot be used ends the command with one line."""
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import DatabaseError
 
-    from rawnind_web.services import set_up
+    from rawnind_web.services import prepare_data, set_up
 
     try:
-        set_up()
-    except OSError as error:
-        _stop(f"Cannot use the data folder: {error}")
-    try:
+        try:
+            set_up()
+            if migrate:
+                prepare_data()
+        except OSError as error:
+            _stop(f"Cannot use the data folder: {error}")
         yield
-    except OperationalError as error:
+    except ImproperlyConfigured as error:
+        _stop(str(error))
+    except DatabaseError as error:
         _stop(f"Cannot use the database: {' '.join(str(error).split())}")
 
 
