@@ -1,0 +1,1 @@
+"""Training on pairs that are synthesised from photographs as they are needed."""

@@ -1,0 +1,82 @@
+"""Raw training pairs: a photograph is taken back to sensor values, then made noisy."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from imaging.simulation import X_TRANS
+from inference.networks.mosaic import RGGB, sensed_by
+from inference.training.pictures import Picture, Pictures, log_uniform
+from inference.training.sensor import Colours, SensorNoise, blur, mix
+
+_QUAD_BAYER = np.kron(RGGB, np.ones((2, 2), int)).tolist()
+
+
+class RawPair(NamedTuple):
+    """Its first five fields are the network's arguments."""
+
+    samples: Tensor
+    sensed: Tensor
+    a: Tensor
+    b: Tensor
+    balance: Tensor
+    clean: Tensor
+    to_display: Tensor  # camera RGB to linear sRGB with highlights near 1
+
+
+def planar(image: Picture) -> Tensor:
+    return torch.from_numpy(image).permute(2, 0, 1)
+
+
+def bayer_pair(rng: np.random.Generator, pictures: Pictures, size: int) -> RawPair:
+    return _pair(rng, pictures, sensed_by(RGGB, size, size))
+
+
+def linear_pair(rng: np.random.Generator, pictures: Pictures, size: int) -> RawPair:
+    """Mostly X-Trans, at any phase; otherwise Bayer, quad Bayer or full RGB."""
+    pattern = [X_TRANS.pattern.tolist(), RGGB, _QUAD_BAYER, None][rng.choice(4, p=[0.7, 0.1, 0.04, 0.16])]
+    y, x = rng.integers(12, size=2).tolist()
+    return _pair(rng, pictures, sensed_by(pattern, size, size, y, x) if pattern else torch.ones(3, size, size))
+
+
+def _scene(rng: np.random.Generator, pictures: Pictures, size: int) -> Picture:
+    """Linear sRGB behind a lens. Enlarged crops stand for the soft look of a modern sensor at 100%."""
+    photo = pictures.crop(rng, size, log_uniform(rng, 0.55, 1.1) if rng.random() < 0.75 else log_uniform(rng, 1, 3))
+    untoned = 0.5 - np.sin(np.arcsin(1 - 2 * photo) / 3)
+    linear = np.maximum(photo + rng.uniform(0, 0.8) * (untoned - photo), 0) ** rng.uniform(1.9, 2.8)
+    cast = np.exp(rng.normal(0, 0.1 if rng.random() < 0.8 else 0.35, 3))
+    return mix(blur(linear, rng.uniform(0.25, 0.8)), np.diag(cast / cast.max()))
+
+
+def _pair(rng: np.random.Generator, pictures: Pictures, sensed: Tensor) -> RawPair:
+    colours = Colours.random(rng)
+    exposure = log_uniform(rng, 1, 4) if rng.random() < 0.12 else log_uniform(rng, 0.02, 1)
+    shown = min(exposure, 1)
+    to_camera = colours.from_srgb / colours.balance[:, None]
+    signal = mix(_scene(rng, pictures, sensed.shape[-1]), exposure * to_camera)
+    noise = SensorNoise.random(rng, shown * log_uniform(rng, 2e-5 if rng.random() < 0.4 else 3e-4, 9e-2))
+
+    colour_at = sensed.argmax(0).numpy()[..., None]
+    samples = noise.expose(rng, signal if sensed.all() else np.take_along_axis(signal, colour_at, axis=2))
+    if rng.random() < 0.08:  # some cameras clip at black
+        samples = np.maximum(samples, 0)
+
+    def misjudged(value: float, spread: float) -> Tensor:
+        """As an estimator would give it."""
+        return _per_colour(value * np.exp(rng.normal(0, spread) + rng.normal(0, spread / 4, 3)))
+
+    return RawPair(
+        samples=planar(samples) * sensed,
+        sensed=sensed,
+        a=misjudged(noise.a, 0.1),
+        b=misjudged(noise.read**2, 0.35),
+        balance=_per_colour(colours.balance),
+        clean=planar(np.minimum(signal, 1)),
+        to_display=torch.from_numpy(np.linalg.inv(to_camera) / shown),
+    )
+
+
+def _per_colour(values: np.ndarray) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32).view(3, 1, 1)
