@@ -12,18 +12,18 @@ SOURCES = Path(__file__).parent / "frontend" / "browser"
 BUNDLES = Path(__file__).parent / "frontend" / "static" / "frontend" / "bundles"
 
 
+def deno(*arguments: str | Path) -> str:
+    """Runs Deno on the pages' sources, and gives what it printed."""
+    # Deno fetches its bundler and packages from npm once, and by default would not trust a proxy's certificate.
+    environment = {"DENO_TLS_CA_STORE": "mozilla,system", "DENO_NO_UPDATE_CHECK": "1", **os.environ}
+    return subprocess.check_output([find_deno_bin(), *arguments], cwd=SOURCES, env=environment, encoding="utf-8")
+
+
 def bundle() -> None:
     """Makes one script of each file in `pages/`."""
     shutil.rmtree(BUNDLES, ignore_errors=True)
     pages = sorted((SOURCES / "pages").glob("*.ts"))
-    # Deno fetches its bundler from the npm registry once, and by default would not trust a proxy's certificate.
-    environment = {"DENO_TLS_CA_STORE": "mozilla,system", "DENO_NO_UPDATE_CHECK": "1", **os.environ}
-    subprocess.run(
-        [find_deno_bin(), "bundle", "--quiet", "--platform=browser", "--minify", f"--outdir={BUNDLES}", *pages],
-        cwd=SOURCES,
-        env=environment,
-        check=True,
-    )
+    deno("bundle", "--quiet", "--platform=browser", "--minify", f"--outdir={BUNDLES}", *pages)
 
 
 class BundleHook(BuildHookInterface):

@@ -1,3 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from frontend.views import account, jobs, pairs, scenes, uploads
+
+urlpatterns = [
+    path("", scenes.gallery, name="gallery"),
+    path("mine/", scenes.mine, name="mine"),
+    path("scenes/<int:pk>/", scenes.scene, name="scene"),
+    path("scenes/<int:pk>/upload/", uploads.new_bracket, name="new-bracket"),
+    path("pairs/<int:pk>/", pairs.pair, name="pair"),
+    path("review/", pairs.review, name="review"),
+    path("upload/", uploads.new_scene, name="upload"),
+    path("upload/<int:pk>/", uploads.bracket, name="bracket"),
+    path("jobs/", jobs.failed, name="jobs"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="retry"),
+    path("account/", account.account, name="account"),
+]

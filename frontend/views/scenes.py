@@ -1,0 +1,82 @@
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from curation.catalogue.api import SceneFilter
+from curation.models import Bracket, Camera, Job, Pair, Scene, Status
+from frontend.views.requests import SignedInRequest, page_of
+
+
+@dataclass(frozen=True)
+class Series:
+    """A bracket's pairs, in one list for each clean frame. The primary frame's come first."""
+
+    bracket: Bracket
+    by_clean: list[list[Pair]]
+
+    @property
+    def leading(self) -> list[Pair]:
+        return self.by_clean[0] if self.by_clean else []
+
+    @property
+    def cover(self) -> Pair | None:
+        """The pair whose pictures stand for the clean frame."""
+        return next((pair for pair in self.leading if pair.analysis), None)
+
+
+@require_safe
+def gallery(request: HttpRequest) -> HttpResponse:
+    user = request.user
+    paired = Exists(Pair.objects.visible_to(user).filter(bracket__scene=OuterRef("pk")))
+    scenes = Scene.objects.visible_to(user).filter(paired).with_summary(user)
+    chosen = SceneFilter(request.GET, scenes, request=request)
+    context = {
+        "page": page_of(request, chosen.qs if chosen.is_valid() else scenes.none()),
+        "cameras": Camera.objects.visible_to(user),
+        "is_filtered": chosen.form.has_changed(),
+        "demo_is_building": settings.DEMO and _demo_is_building(),
+    }
+    return render(request, "frontend/gallery.html", context)
+
+
+@require_safe
+@login_required
+def mine(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    failed = Job.objects.visible_to(user).filter(bracket__scene__contributor=user, state=Job.State.FAILED)
+    context = {
+        "page": page_of(request, Scene.objects.visible_to(user).filter(contributor=user).with_summary(user)),
+        "failed_count": failed.count(),
+    }
+    return render(request, "frontend/mine.html", context)
+
+
+@require_safe
+def scene(request: HttpRequest, pk: int) -> HttpResponse:
+    user = request.user
+    shown = get_object_or_404(Scene.objects.visible_to(user).with_summary(user), pk=pk)
+    pairs = Pair.objects.visible_to(user).filter(bracket__scene=shown).for_display().in_bracket_order()
+    by_clean = [list(group) for _, group in groupby(pairs, attrgetter("clean_id"))]
+    series = [
+        Series(bracket, [group for group in by_clean if group[0].bracket_id == bracket.pk])
+        for bracket in Bracket.objects.visible_to(user).filter(scene=shown).select_related("camera")
+    ]
+    context = {
+        "scene": shown,
+        "all_series": series,
+        "cover": next((one.cover for one in series if one.cover), None),
+        "is_manager": Scene.objects.managed_by(user).filter(pk=pk).exists(),
+        "is_working": Job.objects.visible_to(user).filter(bracket__scene=shown).unfinished().exists(),
+    }
+    return render(request, "frontend/scene.html", context)
+
+
+def _demo_is_building() -> bool:
+    return Job.objects.unfinished().exists() or not Pair.objects.exclude(status=Status.PENDING).exists()
