@@ -1,5 +1,7 @@
 """The one error that bad input raises."""
 
+import unicodedata
+
 
 class RefusedFile(Exception):
     """A file that cannot be used. Its text is one line that names the file and the cause."""
@@ -10,4 +12,10 @@ class RefusedFile(Exception):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.cause}"
+        # A name may hold line breaks, terminal escapes, or bytes that are not UTF-8.
+        line = f"{self.name}: {self.cause}"
+        return "".join(letter if _is_harmless(letter) else "\N{REPLACEMENT CHARACTER}" for letter in line)
+
+
+def _is_harmless(letter: str) -> bool:
+    return unicodedata.category(letter) not in ("Cc", "Cs", "Zl", "Zp")

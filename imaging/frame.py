@@ -1,11 +1,15 @@
 """A decoded capture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging.info import FrameInfo
+from imaging.info import FrameInfo, Kind
+
+_SAME_DEPTH = 0.51  # whites further apart than this ratio belong to two bit depths
+_HOT_SHARE = 1e-4
+_SCATTER = 1.002  # clipped samples lie within this factor of their pile-up
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,21 @@ class Frame:
 
     def values(self) -> NDArray[np.float32]:
         return (self.counts - np.float32(self.black)) / np.float32(self.white - self.black)
+
+
+def share_white(clean: Frame, noisy: Frame) -> tuple[Frame, Frame]:
+    """Puts two frames of one camera on one scale. A frame that needs no change is returned itself.
+
+    A sensor shows where it clips only in a frame that reaches that level. A frame that stays below the other's white
+    takes that white, or the difference would pass for gain. One that goes above it really clips higher.
+    """
+    return _with_white(clean, noisy.info.white), _with_white(noisy, clean.info.white)
+
+
+def _with_white(frame: Frame, white: float) -> Frame:
+    if frame.info.kind is not Kind.MOSAIC or not _SAME_DEPTH < white / frame.info.white < 1:
+        return frame
+    level = white * frame.white / frame.info.white  # folding the black levels may have stretched the counts
+    if np.count_nonzero(frame.counts > int(_SCATTER * level)) > _HOT_SHARE * frame.counts.size:
+        return frame
+    return replace(frame, info=replace(frame.info, white=white), white=level)

@@ -59,26 +59,27 @@ class Black:
 
 
 def read_black(
-    raw: rawpy.RawPy, filters: FilterArray | None, dng: TiffPage | None, fujifilm_pattern: tuple[int, ...]
+    raw: rawpy.RawPy,
+    size: tuple[int, ...],
+    filters: FilterArray | None,
+    dng: TiffPage | None,
+    fujifilm_pattern: tuple[int, ...],
 ) -> Black:
     """rawpy reduces a pattern larger than 2x2 to its minimum, and drops fractions, so files' own tags come first."""
-    height, width = raw.raw_image_visible.shape[:2]
     # LibRaw rescales a floating-point DNG's samples, so that the tags no longer describe them.
     if dng is not None and "BlackLevel" in dng.tags and dng.sampleformat == SAMPLEFORMAT.UINT:
-        return _from_dng(raw, filters, dng)
+        return _from_dng(raw, size, filters, dng)
     levels = np.array(raw.black_level_per_channel, np.float64)
     if filters is None:
         tile = levels[None, None, :3]
-    elif filters.name != "X-Trans":
-        tile = levels[filters.channels, None]
-    elif len(fujifilm_pattern) == 36 and min(fujifilm_pattern) == levels.min():
+    elif filters.name == "X-Trans" and len(fujifilm_pattern) == 36 and min(fujifilm_pattern) == levels.min():
         tile = np.array(fujifilm_pattern, np.float64).reshape(6, 6, 1)
     else:
         tile = levels[filters.channels, None]
-    return Black(_tidied(tile, filters), np.zeros(height), np.zeros(width))
+    return Black(_tidied(tile, filters), np.zeros(size[0]), np.zeros(size[1]))
 
 
-def _from_dng(raw: rawpy.RawPy, filters: FilterArray | None, dng: TiffPage) -> Black:
+def _from_dng(raw: rawpy.RawPy, size: tuple[int, ...], filters: FilterArray | None, dng: TiffPage) -> Black:
     rows, columns = tiff.numbers(dng, "BlackLevelRepeatDim").astype(int).tolist() or (1, 1)
     levels = tiff.numbers(dng, "BlackLevel")
     if filters is not None and len(levels) == 4 and rows * columns == 1:
@@ -90,9 +91,7 @@ def _from_dng(raw: rawpy.RawPy, filters: FilterArray | None, dng: TiffPage) -> B
     skipped = raw.sizes.top_margin - top, raw.sizes.left_margin - left
     by_row, by_column = (
         deltas[start : start + length] if len(deltas := tiff.numbers(dng, name)) >= start + length else np.zeros(length)
-        for name, start, length in zip(
-            ("BlackLevelDeltaV", "BlackLevelDeltaH"), skipped, raw.raw_image_visible.shape[:2], strict=True
-        )
+        for name, start, length in zip(("BlackLevelDeltaV", "BlackLevelDeltaH"), skipped, size, strict=True)
     )
     return Black(_tidied(np.roll(tile, np.negative(skipped), (0, 1)), filters), by_row, by_column)
 

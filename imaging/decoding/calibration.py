@@ -7,6 +7,7 @@ from tifffile import TiffPage
 
 from imaging import colour
 from imaging.decoding import tiff
+from imaging.decoding.filter_array import FilterArray
 
 # Colour temperatures of EXIF's light sources.
 _KELVIN = {
@@ -14,6 +15,8 @@ _KELVIN = {
     **{16: 2950, 17: 2856, 18: 4874, 19: 6774, 20: 5503, 21: 6504, 22: 7504, 23: 5003, 24: 3200},
 }
 _D65_KELVIN, _UNKNOWN_KELVIN = 6504, 5000
+_AUTOMATIC = -1  # LibRaw's red multiplier when the camera left its automatic white balance to the developer
+_METERING_STEP = 18  # whole periods of both filter arrays
 
 
 def read_matrix(raw: rawpy.RawPy, first_directory: TiffPage | None) -> NDArray[np.float64] | None:
@@ -30,11 +33,45 @@ def read_matrix(raw: rawpy.RawPy, first_directory: TiffPage | None) -> NDArray[n
     return next((matrix for matrix in candidates if _is_usable(matrix) and (matrix @ colour.D65 > 0).all()), None)
 
 
-def read_neutral(raw: rawpy.RawPy, xyz_to_camera: NDArray[np.float64]) -> NDArray[np.float64]:
+def probe_matrix(path: str) -> NDArray[np.float64] | None:
+    """The matrix that LibRaw develops some early cameras with, and rawpy does not show. None if it has none either.
+
+    It is read off a test image, developed once to the camera's colours and once to sRGB.
+    """
+    with rawpy.imread(path) as raw:
+        pixels = raw.raw_image
+        pixels[:] = np.random.default_rng(0).integers(*(raw.white_level * np.array([0.4, 0.5])), pixels.shape, "u2")
+        camera, srgb = (
+            raw.postprocess(
+                half_size=True, user_wb=[1] * 4, output_color=space, output_bps=16, gamma=(1, 1), no_auto_bright=True
+            )[:64].reshape(-1, 3)
+            for space in (rawpy.ColorSpace.raw, rawpy.ColorSpace.sRGB)
+        )
+    from_srgb = np.linalg.lstsq(srgb, camera)[0].T.round(4)
+    if np.allclose(from_srgb, np.eye(3), atol=0.01) or not _is_usable(from_srgb):
+        return None
+    return from_srgb @ colour.XYZ_TO_SRGB
+
+
+def read_neutral(
+    raw: rawpy.RawPy, xyz_to_camera: NDArray[np.float64], filters: FilterArray | None, black: float
+) -> NDArray[np.float64]:
     """As shot, or under D65 if the file does not say."""
-    as_shot = _neutral_of(raw.camera_whitebalance) if raw.num_colors > 1 else None
+    multipliers = raw.camera_whitebalance
+    if multipliers[0] == _AUTOMATIC and filters is not None:
+        multipliers = _grey_world(raw, filters, black)
+    as_shot = _neutral_of(multipliers) if raw.num_colors > 1 else None
     neutral = xyz_to_camera @ colour.D65 if as_shot is None else as_shot
     return neutral / neutral[1]
+
+
+def _grey_world(raw: rawpy.RawPy, filters: FilterArray, black: float) -> list[float]:
+    """The multipliers that make the mean of the unclipped cells grey."""
+    visible, step = raw.raw_image_visible, _METERING_STEP
+    rows, columns = visible.shape[0] // step * step, visible.shape[1] // step * step
+    sites = np.stack([visible[y:rows:step, x:columns:step] for y, x in np.ndindex(filters.colours.shape)]) - black
+    sums = sites[:, sites.max(axis=0) < 0.8 * (raw.white_level - black)].sum(axis=1)
+    return [1 / max(sums[filters.colours.ravel() == channel].mean(), 1) for channel in range(3)]
 
 
 def _dng_matrices(page: TiffPage) -> list[NDArray[np.float64]]:

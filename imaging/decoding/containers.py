@@ -10,8 +10,7 @@ from typing import BinaryIO
 from tifffile import TiffPage
 
 from imaging.decoding import tiff
-from imaging.decoding.protocol import Unreadable
-from imaging.decoding.refusals import incomplete
+from imaging.decoding.refusals import incomplete, not_an_image
 
 
 class Container(Enum):
@@ -41,7 +40,6 @@ _NOT_READ = {
     rb"FOVb": "a Foveon raw, whose sensor has no red, green and blue filters",
     rb"\0\x05\x16\x07": "a macOS companion file with no image in it",
 }
-SUPPORTED = "use a camera raw, DNG, JPEG, PNG or TIFF file"
 _RAF_SECTIONS = 84  # offset and length of the preview, the header and the sensor data
 
 
@@ -74,7 +72,7 @@ def identify(file: BinaryIO) -> Source:
         case Container.OTHER:
             for signature, what in _NOT_READ.items():
                 if re.match(signature, head, re.DOTALL):
-                    raise Unreadable(f"this is {what}; {SUPPORTED}")
+                    raise not_an_image(what)
     return Source(file, data, container, directories)
 
 

@@ -38,6 +38,14 @@ class DecoderUnavailable(RuntimeError):
     """The subprocess cannot start: a fault of the installation or the machine, and not of any file."""
 
 
+_spares: list[_Child] = []
+
+
+def start_ahead() -> None:
+    """Starts the subprocess that the next `Decoder` will use, so that a command's own start-up overlaps it."""
+    _spares.append(_Child(limits.MAX_DECODE_MEMORY))
+
+
 class Decoder:
     """Keeps one subprocess, started at once so that its imports overlap the caller's. Threads take turns.
 
@@ -49,7 +57,7 @@ class Decoder:
         self._seconds = seconds
         self._memory = memory
         self._turn = threading.Lock()
-        self._child = _Child(memory)
+        self._child = _spares.pop() if _spares and memory == limits.MAX_DECODE_MEMORY else _Child(memory)
 
     def __enter__(self) -> Self:
         return self
@@ -145,7 +153,11 @@ class _Child:
         # Nothing is ever written to the lifeline. It closes when this process ends, however that happens.
         lifeline, held_end = os.pipe()
         self._lifeline = os.fdopen(held_end, "wb")
-        environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        environment = {
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "OPENBLAS_NUM_THREADS": "1",
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages spare LibRaw a page fault for every 4 kB of pixels
+        }
         try:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "imaging.decoding.child", str(lifeline), str(memory)],

@@ -11,9 +11,9 @@ import numpy as np
 import rawpy
 
 from imaging.decoding import tiff
-from imaging.decoding.containers import SUPPORTED, Container, Source
+from imaging.decoding.containers import Container, Source
 from imaging.decoding.protocol import Unreadable
-from imaging.decoding.refusals import check_size, incomplete
+from imaging.decoding.refusals import check_size, incomplete, not_an_image
 
 VERSION = f"LibRaw {'.'.join(map(str, rawpy.libraw_version))}, rawpy {rawpy.__version__}"
 
@@ -30,8 +30,7 @@ def unpack(source: Source) -> rawpy.RawPy:
     with _refusing_failures(source):
         raw.open_file(source.path)
         check_size(raw.sizes.width, raw.sizes.height)
-        if 8 * len(source.data) < _MIN_BITS_PER_SAMPLE * raw.sizes.raw_width * raw.sizes.raw_height:
-            raise incomplete(f"{len(source.data):,} bytes cannot hold {raw.sizes.width} x {raw.sizes.height} pixels")
+        _check_room(source, raw.sizes.raw_width, raw.sizes.raw_height)
         raw.unpack()
         if source.container is Container.RW2 and _reads_past_end(source, raw):
             raise incomplete("its pixels run past its end")
@@ -46,6 +45,11 @@ def pixels_found(source: Source) -> int:
         except (rawpy.LibRawError, OSError):
             return 0
         return raw.sizes.raw_width * raw.sizes.raw_height
+
+
+def _check_room(source: Source, width: int, height: int) -> None:
+    if 8 * len(source.data) < _MIN_BITS_PER_SAMPLE * width * height:
+        raise incomplete(f"{len(source.data):,} bytes cannot hold {width} x {height} pixels")
 
 
 def _check_directory(source: Source) -> None:
@@ -87,8 +91,10 @@ def _refusing_failures(source: Source) -> Iterator[None]:
     if isinstance(failure, rawpy.LibRawTooBigError):
         raise Unreadable("its image is larger than LibRaw can decode") from failure
     if failure and source.container is Container.OTHER and not complaint:
-        raise Unreadable(f"this is not an image that can be read; {SUPPORTED}") from failure
+        raise not_an_image() from failure
     if isinstance(failure, rawpy.LibRawFileUnsupportedError):
+        for page in source.directories:
+            _check_room(source, page.imagewidth, page.imagelength)
         raise Unreadable("the file is incomplete, or is a kind of raw that LibRaw cannot decode") from failure
     if failure or complaint:
         raise incomplete(f"LibRaw: {complaint.lower() or 'its data cannot be read'}") from failure

@@ -9,35 +9,40 @@ from numpy.typing import NDArray
 from imaging import colour
 from imaging.decoding import exif, libraw, tiff
 from imaging.decoding.black import read_black
-from imaging.decoding.calibration import read_matrix, read_neutral
+from imaging.decoding.calibration import probe_matrix, read_matrix, read_neutral
 from imaging.decoding.containers import Container, Source
 from imaging.decoding.filter_array import filter_array
-from imaging.decoding.markesteijn import markesteijn
 from imaging.decoding.protocol import Request, Unreadable, Want
+from imaging.decoding.refusals import incomplete, not_an_image
 from imaging.decoding.result import Result
 from imaging.decoding.white import read_white
 from imaging.frame import Frame
 from imaging.info import FrameInfo, Kind
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+_SONY_RAW_IMAGE_SIZE = 0x7038
 
 
 def read(source: Source, request: Request) -> Result:
     raw = libraw.unpack(source)
     shot = _completed(exif.read_exif(source), raw, source.container)
+    if source.container is Container.OTHER and not (shot.camera or shot.iso or shot.exposure_s):
+        raise not_an_image()  # LibRaw takes any bytes for a headerless raw if their number is right
     is_dng = tiff.is_dng(source.directories)
     dng = tiff.sensor_directory(source.directories) if is_dng else None
 
     filters = filter_array(raw, dng)
-    counts = raw.raw_image_visible if filters else _as_rgb(raw)
-    black = read_black(raw, filters, dng, shot.fujifilm_black)
+    counts = _without_padding(raw.raw_image_visible if filters else _as_rgb(raw), raw, source)
+    black = read_black(raw, counts.shape[:2], filters, dng, shot.fujifilm_black)
     if raw.white_level <= black.highest:
         raise Unreadable(f"its white level, {raw.white_level}, is not above its black level, {black.highest:g}")
+    if black.highest and _ends_in_zeros(source, counts):
+        raise incomplete("its last part holds only zeros")
     white = read_white(raw, counts, filters, black.highest)
 
     decoder = f"{libraw.VERSION}, {exif.VERSION}"
     matrix = read_matrix(raw, source.directories[0] if is_dng else None)
-    if matrix is None:
+    if matrix is None and (matrix := probe_matrix(source.path)) is None:
         matrix, decoder = colour.XYZ_TO_SRGB, f"{decoder}; no colour matrix known, sRGB assumed"
     info = FrameInfo(
         name=request.name,
@@ -55,7 +60,7 @@ def read(source: Source, request: Request) -> Result:
         black=black.listed(),
         white=white,
         xyz_to_camera=colour.as_matrix(matrix),
-        neutral=colour.as_triple(read_neutral(raw, matrix)),
+        neutral=colour.as_triple(read_neutral(raw, matrix, filters, black.highest)),
         decoder=decoder,
     )
     levels = black.scale(white) * black.highest, black.scale(white) * white
@@ -63,8 +68,23 @@ def read(source: Source, request: Request) -> Result:
         return Result(info, *levels)
     counts = black.fold(counts, white)
     if request.want is Want.MARKESTEIJN and info.cfa == "X-Trans":
+        from imaging.decoding.markesteijn import markesteijn  # only the paper's recipe waits for the DNG writer
+
         return Result(info, *levels, (counts, markesteijn(Frame(info, counts, *levels))))
     return Result(info, *levels, (counts,))
+
+
+def _without_padding(counts: NDArray[np.uint16], raw: rawpy.RawPy, source: Source) -> NDArray[np.uint16]:
+    """Sony pads a lossless raw to whole tiles, and LibRaw removes that only for the bodies and sizes that it lists."""
+    for page in source.directories:
+        if len(size := tiff.numbers(page, _SONY_RAW_IMAGE_SIZE).astype(int)) == 2 and size.min() > 0:
+            return counts[: size[1] - raw.sizes.top_margin, : size[0] - raw.sizes.left_margin]
+    return counts
+
+
+def _ends_in_zeros(source: Source, counts: NDArray[np.uint16]) -> bool:
+    """A copy that reserved the file's length and was then broken off. A sensor with a black level gives no such row."""
+    return not counts[-1].any() and bool(counts[0].any()) and not any(source.data[-counts.shape[1] :])
 
 
 def _as_rgb(raw: rawpy.RawPy) -> NDArray[np.uint16]:

@@ -4,6 +4,10 @@ from imaging import limits
 from imaging.decoding.protocol import Unreadable
 
 
+def not_an_image(what: str = "not an image that can be read") -> Unreadable:
+    return Unreadable(f"this is {what}; use a camera raw, DNG, JPEG, PNG or TIFF file")
+
+
 def incomplete(evidence: str) -> Unreadable:
     return Unreadable(f"the file is incomplete or damaged ({evidence}); copy it again from its source")
 

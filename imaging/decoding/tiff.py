@@ -56,7 +56,7 @@ def sensor_directory(pages: list[TiffPage]) -> TiffPage | None:
     return max(candidates, key=lambda page: page.imagewidth * page.imagelength, default=None)
 
 
-def numbers(page: TiffPage, name: str) -> NDArray[np.float64]:
+def numbers(page: TiffPage, name: str | int) -> NDArray[np.float64]:
     """A numeric tag's values, or none if the tag is absent."""
     tag = page.tags.get(name)
     if tag is None:
