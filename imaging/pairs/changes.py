@@ -10,17 +10,20 @@ from imaging.cells import Floats, pool
 from imaging.info import Triple
 from imaging.pairs.comparison import Comparison
 from imaging.pairs.gain import Response
+from imaging.pairs.precision import level_tolerance
 from imaging.threads import kernel
 
 _SIGMAS = 6.0  # Gaussian noise passes this in no cell of a 100 MP frame
 _GROWN_AT = 0.5  # of the limit: a change's faint rim, where it touches a part that is certain
 _LIGHT = 0.05  # of the signal: less is drift, which is judged over the whole frame
+_TOLERANCES = 2
 _WINDOW = 3
 # The share of the local contrast by which a shift under a pixel, or another filter phase, can move each colour's
 # mean: for a cell alone, then for 3x3 windows of cells pooled 1, 2 and 4 times. Sparse red and blue alias in moire.
 _CELL_TEXTURE = (1.0, 0.7, 1.0)
 _WINDOW_TEXTURES = ((0.6, 0.25, 0.6), (0.6, 0.2, 0.6), (0.6, 0.15, 0.6))
 _THREE = np.ones((3, 3), np.uint8)
+_MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))  # part of a thing may match its background
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Residuals:
     expected: Floats
     difference: Floats  # seen less expected; zero where clipped
     variance: Floats  # of that difference, were the noise white
+    slack: Floats  # a difference too slight to count as a change, however certain it is
     texture: Floats  # (rows, columns)
 
     @classmethod
@@ -44,17 +48,19 @@ class Residuals:
             for terms in (response.noise.a, response.noise.b)
         )
         variance = np.abs(expected)
+        slack = np.float32(_LIGHT) * variance
+        slack += _TOLERANCES * level_tolerance(response.kind, response.noise, expected)
         variance *= a
         # The darkest cells' noise is the least certain part of the fit, and few photons have a long tail.
         variance += b + a * np.float32(0.02 * abs(expected[1, ::8, ::8].mean())) + a * a + np.float32(1e-14)
-        return cls(expected, difference, variance, comparison.texture * np.float32(1 / response.gain))
+        return cls(expected, difference, variance, slack, comparison.texture * np.float32(1 / response.gain))
 
 
 def find_changes(residuals: Residuals) -> NDArray[np.bool_]:
-    """(rows, columns): True where the scene changed, with a margin of one cell."""
+    """(rows, columns): True where the scene changed, with a margin of two cells."""
     difference, variance, texture = residuals.difference, residuals.variance, residuals.texture
-    expected = residuals.expected
-    excess = _excess(difference, variance, expected, texture, _CELL_TEXTURE)
+    slack = residuals.slack
+    excess = _excess(difference, variance, slack, texture, _CELL_TEXTURE)
     changed = _grow(excess.max(axis=0), _hot_pixels(excess, difference))
     # What a finer scale has found, hot pixels too, is taken out, or it would smear over the wider windows.
     difference = difference * ~(changed | (excess.max(axis=0) > 1))
@@ -62,11 +68,11 @@ def find_changes(residuals: Residuals) -> NDArray[np.bool_]:
         if level:
             if min(texture.shape) < 4 * _WINDOW:
                 break
-            difference, variance, expected = (
-                np.stack([pool(plane, 2) for plane in planes]) for planes in (difference, variance, expected)
+            difference, variance, slack = (
+                np.stack([pool(plane, 2) for plane in planes]) for planes in (difference, variance, slack)
             )
             variance, texture = variance / 4, pool(texture, 2)
-        smooth = [np.stack([_window(plane) for plane in planes]) for planes in (difference, variance, expected)]
+        smooth = [np.stack([_window(plane) for plane in planes]) for planes in (difference, variance, slack)]
         smooth[1] /= _WINDOW**2
         found = _grow(_excess(smooth[0], smooth[1], smooth[2], _window(texture), texture_share).max(axis=0))
         if found.any():
@@ -76,7 +82,7 @@ def find_changes(residuals: Residuals) -> NDArray[np.bool_]:
                 enlarged, [(0, a - b) for a, b in zip(changed.shape, enlarged.shape, strict=True)], "edge"
             )
     closed = cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    return cv2.dilate(closed, _THREE).astype(bool)
+    return cv2.dilate(closed, _MARGIN).astype(bool)
 
 
 def excess_variance(difference: Floats, variance: Floats) -> float:
@@ -91,12 +97,12 @@ def _window(plane: Floats) -> Floats:
     return np.asarray(cv2.blur(plane, (_WINDOW, _WINDOW), borderType=cv2.BORDER_CONSTANT), np.float32)
 
 
-def _excess(difference: Floats, variance: Floats, expected: Floats, texture: Floats, texture_share: Triple) -> Floats:
+def _excess(difference: Floats, variance: Floats, slack: Floats, texture: Floats, texture_share: Triple) -> Floats:
     """Each difference over its limit."""
     out = np.empty_like(difference)
     for colour in range(3):
         noise = np.float32(_SIGMAS**2 * excess_variance(difference[colour], variance[colour]))
-        planes = (plane.reshape(-1) for plane in (difference[colour], variance[colour], expected[colour], texture))
+        planes = (plane.reshape(-1) for plane in (difference[colour], variance[colour], slack[colour], texture))
         _over_limit(*planes, noise, np.float32(texture_share[colour]), out[colour].reshape(-1))
     return out
 
@@ -105,14 +111,14 @@ def _excess(difference: Floats, variance: Floats, expected: Floats, texture: Flo
 def _over_limit(
     difference: Floats,
     variance: Floats,
-    expected: Floats,
+    slack: Floats,
     texture: Floats,
     noise: np.float32,
     texture_share: np.float32,
     out: Floats,
 ) -> None:
     for index in range(len(out)):
-        misplaced, relit = texture_share * texture[index], np.float32(_LIGHT) * expected[index]
+        misplaced, relit = texture_share * texture[index], slack[index]
         out[index] = abs(difference[index]) / np.sqrt(noise * variance[index] + misplaced * misplaced + relit * relit)
 
 

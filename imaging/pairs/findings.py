@@ -39,6 +39,10 @@ class Findings:
     disagreement: float = 0.0
     move: framing.Move | None = None  # looked for only where the frames disagree
 
+    @property
+    def changed_share(self) -> float:
+        return 0.0 if self.changed is None else float(self.changed.mean())
+
 
 def examine(reference: Reference, noisy: Frame) -> Findings:
     own = cells.measure_frame(noisy)
@@ -58,7 +62,7 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
     noise_ratio = _noise_ratio(comparison, flat, rough_gain, reference.noise, noise)
 
     floor = -noisy.black / (noisy.white - noisy.black)
-    response = Response(np.full(3, 1 / rough_gain), np.zeros(3), rough_gain, noise, floor)
+    response = Response(np.full(3, 1 / rough_gain), np.zeros(3), rough_gain, noise, floor, noisy.info.kind)
     response = fit_response(comparison, comparison.unclipped, response)
     changed = find_changes(Residuals.of(comparison, response, 1 + noise_ratio))
     response = fit_response(comparison, comparison.unclipped & ~changed, response)
@@ -74,7 +78,7 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
         clean_noise=None if reference.noise is NO_NOISE else reference.noise,
         noise_ratio=noise_ratio,
         changed=changed,
-        light_drift=light_drift(residuals),
+        light_drift=light_drift(residuals, response),
         disagreement=disagreement,
         move=framing.find_move(reference.frame, noisy) if disagreement > _SUSPECT_DISAGREEMENT else None,
     )

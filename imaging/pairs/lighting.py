@@ -4,14 +4,16 @@ import numpy as np
 
 from imaging.cells import Floats, pool
 from imaging.pairs.changes import Residuals, excess_variance
+from imaging.pairs.gain import Response
+from imaging.pairs.precision import level_tolerance
 
 _TILES_ACROSS = 16
 _BLOCKS = 4  # a side of a tile
 _FEWEST_TILES = 3  # an insect can fill one or two
-_SURE = 2.5  # standard errors taken off each tile's change
+_SURE, _TOLERANCES = 2.5, 1.25  # standard errors, and level tolerances, taken off each tile's change
 
 
-def light_drift(residuals: Residuals) -> float | None:
+def light_drift(residuals: Residuals, response: Response) -> float | None:
     """The spread of the tiles' gains, as far as it stands clear of the noise. None for a frame too small to tell."""
     factor = max(max(residuals.texture.shape) // (_TILES_ACROSS * _BLOCKS), 2)
     if min(residuals.texture.shape) < 2 * factor * _BLOCKS:
@@ -33,8 +35,11 @@ def light_drift(residuals: Residuals) -> float | None:
     lit = (alike.mean(axis=1) > 0.7) & (np.abs(typical[:, 0]) < 0.75)
     if lit.sum() < 2 * _FEWEST_TILES:
         return None
-    light, change, doubt = ((plane * alike)[lit].sum(axis=1) for plane in (expected, difference, variance))
-    change, error = change / light, _SURE * np.sqrt(doubt) / light
+    tolerance = 3 * _TOLERANCES * level_tolerance(response.kind, response.noise, expected / 3)  # the three colours were summed
+    light, change, doubt, slack = (
+        (plane * alike)[lit].sum(axis=1) for plane in (expected, difference, variance, tolerance)
+    )
+    change, error = change / light, (_SURE * np.sqrt(doubt) + slack) / light
     spread = np.sort(change - error)[-_FEWEST_TILES] - np.sort(change + error)[_FEWEST_TILES - 1]
     return max(float(spread), 0.0)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from imaging.cells import Floats
 from imaging.frame import Frame
+from imaging.pairs.precision import level_tolerance
 from imaging.pairs.results import Noise
 
 Doubles = NDArray[np.float64]
@@ -22,6 +23,7 @@ MARGIN = len(_SMOOTH) // 2 + 1
 _STRIDE = 2  # smoothed samples closer than this add nothing
 _SAMPLES_PER_NOISE_GRAIN = 1 / float((_SMOOTH**2).sum() * _STRIDE) ** 2
 _MOST_STEPS = 10
+_ROUNDING_SHARE = 0.3  # of the level tolerance: what rounding leaves in a smoothed patch
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def fit_patch(
     if np.count_nonzero(weights) < weights.size // 4:
         return None
     noise_gram = float(weights @ (clean_noise.a[1] * terms[5].clip(0) + clean_noise.b[1])) * _WHITE_NOISE_GRAM
+    tolerance = float((weights * level_tolerance(clean.info.kind, clean_noise, terms[5]) ** 2).sum())
     terms[5] -= level
     weighted = terms * weights
     solver, unit_covariance = _solver((weighted @ terms.T).astype(np.float64), noise_gram)
@@ -64,7 +67,9 @@ def fit_patch(
         dy, dx = fraction = solution[:2]
         centre = np.array(corner) + (side - 1) / 2
         blur = solution[2:5] - (dy * dy, dx * dx, dy * dx)
-        fit = PatchFit(centre, whole + fraction, covariance[:2, :2], blur, covariance[2:5, 2:5])
+        # In a soft patch, rounding is all the curvature there is, and the noisy frame's lack of it would pass for blur.
+        blur_covariance = (covariance + unit_covariance * tolerance * _ROUNDING_SHARE**2)[2:5, 2:5]
+        fit = PatchFit(centre, whole + fraction, covariance[:2, :2], blur, blur_covariance)
         certain = np.abs(fraction) > np.maximum(0.7, 3 * np.sqrt(covariance.diagonal()[:2]))
         if not certain.any():
             break

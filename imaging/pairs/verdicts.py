@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from imaging.info import Kind
 from imaging.pairs.correlation import MAX_SHIFT
 from imaging.pairs.findings import Findings
 from imaging.pairs.results import PAPER_LOSS_LIMIT, Reason, Verdict
@@ -12,6 +13,7 @@ DRIFT_PX = (0.75, 2.0)
 LIGHT_DRIFT = (0.03, 0.10)
 CHANGED_SHARE = (0.05, 0.20)
 NOISE_RATIO = (0.75, 1.3)
+DEVELOPED_CLEAN_BLUR_PX = 1.4  # PolyU's published means are up to this much softer than their frames
 COLOUR_DRIFT = 0.05
 BLACK_OFFSET = 0.01
 OTHER_VIEW = 0.5
@@ -74,9 +76,15 @@ def _view(found: Findings) -> Iterator[Reason]:
     elif move and abs(move.zoom - 1) > 0.005:
         message = f"The framing changed in size by {abs(move.zoom - 1):.1%}. Fix the zoom and the focus, and reshoot."
         yield Reason("zoomed", message, Verdict.REJECT)
-    elif not move and found.disagreement > OTHER_VIEW:
+    elif not move and (found.disagreement > OTHER_VIEW or _unrelated(found)):
         message = "The two frames show different scenes. Pair this frame with a clean one of the same view."
         yield Reason("different-scene", message, Verdict.REJECT)
+
+
+def _unrelated(found: Findings) -> bool:
+    """Heavy noise hides the detail in which two soft scenes disagree. Yet nothing aligns, and much differs."""
+    differs = found.disagreement > 0.15 or (found.light_drift or 0) > 0.5 or found.changed_share > 0.5
+    return differs and not found.alignment.measured
 
 
 def _rotated(degrees: float, verdict: Verdict) -> Reason:
@@ -108,7 +116,11 @@ def _motion(found: Findings) -> Iterator[Reason]:
         if verdict == Verdict.REJECT:
             return
     blur = alignment.blur_px or 0.0
-    if verdict := _graded(abs(blur), BLUR_PX):
+    developed = found.response is not None and found.response.kind == Kind.DEVELOPED
+    if developed and BLUR_PX[0] < -blur <= DEVELOPED_CLEAN_BLUR_PX:
+        message = f"The clean frame is softer by about {-blur:.1f} px, as the mean of many frames often is."
+        yield Reason("clean-softer", message, Verdict.ACCEPT)
+    elif verdict := _graded(abs(blur), BLUR_PX):
         role, other = ("noisy", "clean") if blur > 0 else ("clean", "noisy")
         message = (
             f"The {role} frame is blurred by about {abs(blur):.1f} px against the {other} one: the camera was "
@@ -130,7 +142,7 @@ def _content(found: Findings, kept: float) -> Iterator[Reason]:
         if verdict == Verdict.REJECT:
             return
     if response := found.response:
-        if (colour_drift := response.slope.max() / response.slope.min() - 1) > COLOUR_DRIFT:
+        if (colour_drift := response.colour_drift) > COLOUR_DRIFT:
             message = (
                 f"The light changed colour by {colour_drift:.0%}. Shoot in steady light, with a fixed white balance."
             )
@@ -141,7 +153,7 @@ def _content(found: Findings, kept: float) -> Iterator[Reason]:
                 "Shade the lens, and cover the viewfinder."
             )
             yield Reason("black-offset", message, Verdict.REVIEW)
-    changed = 0.0 if found.changed is None else float(found.changed.mean())
+    changed = found.changed_share
     if verdict := _graded(changed, CHANGED_SHARE):
         message = f"Something moved, or a shadow fell, in {changed:.0%} of the frame. Reshoot when all is still."
         yield Reason("scene-changed", message, verdict)
