@@ -23,7 +23,7 @@ def rgb_to_xyz(red: Chromaticity, green: Chromaticity, blue: Chromaticity) -> ND
 
 SRGB_TO_XYZ = rgb_to_xyz((0.64, 0.33), (0.30, 0.60), (0.15, 0.06))
 ADOBE_RGB_TO_XYZ = rgb_to_xyz((0.64, 0.33), (0.21, 0.71), (0.15, 0.06))
-XYZ_TO_SRGB = np.linalg.inv(SRGB_TO_XYZ)
+XYZ_TO_SRGB = np.linalg.inv(SRGB_TO_XYZ).astype(np.float64)
 
 
 def adaptation_to_d65(white: ArrayLike) -> NDArray[np.float64]:

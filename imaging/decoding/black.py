@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tifffile import SAMPLEFORMAT, TiffPage
 
 from imaging.decoding import tiff
-from imaging.decoding.filter_array import FilterArray
+from imaging.decoding.filter_array import FilterArray, skipped_margins
 
 _STRIP_ROWS = 32
 
@@ -86,9 +86,7 @@ def _from_dng(raw: rawpy.RawPy, size: tuple[int, ...], filters: FilterArray | No
         rows = columns = 2  # some writers leave out the pattern's size
     tile = np.resize(levels, (rows, columns, dng.samplesperpixel))[..., :3]
 
-    # The tags count from the corner of the active area, and LibRaw moves an odd corner inwards.
-    top, left = tiff.numbers(dng, "ActiveArea")[:2].astype(int).tolist() or (0, 0)
-    skipped = raw.sizes.top_margin - top, raw.sizes.left_margin - left
+    skipped = skipped_margins(raw, dng)
     by_row, by_column = (
         deltas[start : start + length] if len(deltas := tiff.numbers(dng, name)) >= start + length else np.zeros(length)
         for name, start, length in zip(("BlackLevelDeltaV", "BlackLevelDeltaH"), skipped, size, strict=True)

@@ -16,6 +16,7 @@ _KELVIN = {
 }
 _D65_KELVIN, _UNKNOWN_KELVIN = 6504, 5000
 _AUTOMATIC = -1  # LibRaw's red multiplier when the camera left its automatic white balance to the developer
+_UNCLIPPED = 0.9  # of the stated range
 _METERING_STEP = 18  # whole periods of both filter arrays
 
 
@@ -39,8 +40,8 @@ def probe_matrix(path: str) -> NDArray[np.float64] | None:
     It is read off a test image, developed once to the camera's colours and once to sRGB.
     """
     with rawpy.imread(path) as raw:
-        pixels = raw.raw_image
-        pixels[:] = np.random.default_rng(0).integers(*(raw.white_level * np.array([0.4, 0.5])), pixels.shape, "u2")
+        pixels, white = raw.raw_image, raw.white_level
+        pixels[:] = np.random.default_rng(0).integers(2 * white // 5, white // 2, pixels.shape, dtype=np.uint16)
         camera, srgb = (
             raw.postprocess(
                 half_size=True, user_wb=[1] * 4, output_color=space, output_bps=16, gamma=(1, 1), no_auto_bright=True
@@ -70,7 +71,7 @@ def _grey_world(raw: rawpy.RawPy, filters: FilterArray, black: float) -> list[fl
     visible, step = raw.raw_image_visible, _METERING_STEP
     rows, columns = visible.shape[0] // step * step, visible.shape[1] // step * step
     sites = np.stack([visible[y:rows:step, x:columns:step] for y, x in np.ndindex(filters.colours.shape)]) - black
-    sums = sites[:, sites.max(axis=0) < 0.8 * (raw.white_level - black)].sum(axis=1)
+    sums = sites[:, sites.max(axis=0) < _UNCLIPPED * (raw.white_level - black)].sum(axis=1)
     return [1 / max(sums[filters.colours.ravel() == channel].mean(), 1) for channel in range(3)]
 
 

@@ -21,6 +21,7 @@ from imaging.info import FrameInfo, Kind
 
 _WHITE = 65535.0
 _STRIP_ROWS = 32
+_JPEG_END = b"\xff\xd9"
 _TIFF_COLOURS = (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 
 Image.MAX_IMAGE_PIXELS = None  # `check_size` is the limit
@@ -77,6 +78,8 @@ def _jpeg(source: Source, with_pixels: bool) -> _Picture:
     check_size(width, height)
     if image.mode not in ("L", "RGB"):
         raise _not_rgb(image.mode)
+    if source.data.find(_JPEG_END, source.file.tell()) < 0:  # libjpeg would take a tail of zeros for pixels
+        raise incomplete("its JPEG data has no end")
     if not with_pixels:
         image.draft(None, (1, 1))  # an eighth of the size still reads every byte
     image.load()

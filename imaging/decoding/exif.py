@@ -37,9 +37,10 @@ def read_exif(source: Source) -> Exif:
     """Broken or absent EXIF is no reason to refuse good pixels."""
     try:
         image = exiv2.ImageFactory.open(source.data)
-        image.readMetadata()
     except exiv2.Exiv2Error:
         return Exif()
+    with suppress(exiv2.Exiv2Error):  # the tags before a broken preview or XMP packet still count
+        image.readMetadata()
     tags = _Tags(image.exifData())
     orientation = tags.number("Orientation")
     return Exif(
@@ -47,7 +48,7 @@ def read_exif(source: Source) -> Exif:
         exposure_s=tags.number("ExposureTime"),
         f_number=tags.number("FNumber"),
         taken_at=_moment(tags),
-        orientation=int(orientation) if orientation and 1 <= orientation <= 8 else None,
+        orientation=None if orientation is None else int(orientation) if 1 <= orientation <= 8 else 1,
         adobe_rgb=tags.text("Exif.Iop.InteroperabilityIndex") == "R03" or tags.number("ColorSpace") == _ADOBE_RGB,
         fujifilm_black=tuple(map(int, tags.text("Exif.Fujifilm.BlackLevel").split())),
         iso=_standard_iso(tags) or _maker_note_iso(image.exifData()),

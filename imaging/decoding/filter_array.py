@@ -37,12 +37,22 @@ def filter_array(raw: rawpy.RawPy, dng: TiffPage | None) -> FilterArray | None:
     if raw.raw_pattern is None or raw.num_colors == 1:
         return None
 
-    # `raw_pattern` starts at the corner of the margins, and for X-Trans indexes out of bounds there: use only its size.
-    period = range(len(raw.raw_pattern))
-    channels = np.array([[raw.raw_color(sizes.top_margin + y, sizes.left_margin + x) for x in period] for y in period])
+    if dng is not None and len(raw.raw_pattern) == 6 and len(stated := tiff.numbers(dng, "CFAPattern")) == 36:
+        # LibRaw loses a Fujifilm DNG's pattern when it moves the corner of the active area.
+        channels = np.roll(stated.astype(np.intp).reshape(6, 6), np.negative(skipped_margins(raw, dng)), (0, 1))
+    else:
+        # `raw_pattern` starts at the corner of the margins, and for X-Trans reads out of bounds there.
+        top, left, period = sizes.top_margin, sizes.left_margin, range(len(raw.raw_pattern))
+        channels = np.array([[raw.raw_color(top + y, left + x) for x in period] for y in period])
     letters = "".join("RGBG"[channel] for channel in channels.flat)
     if letters in _BAYER_ORDERS:
         return FilterArray(letters, channels)
     if [letters.count(letter) for letter in "RGB"] == [8, 20, 8]:
         return FilterArray("X-Trans", channels)
-    raise Unreadable(f"its {len(period)}x{len(period)} filter pattern is of another kind; {_ONLY}")
+    raise Unreadable(f"its {len(channels)}x{len(channels)} filter pattern is of another kind; {_ONLY}")
+
+
+def skipped_margins(raw: rawpy.RawPy, dng: TiffPage) -> tuple[int, int]:
+    """A DNG's patterns start at the corner of its active area, which LibRaw moves inwards by these rows and columns."""
+    top, left = tiff.numbers(dng, "ActiveArea")[:2].astype(int).tolist() or (0, 0)
+    return raw.sizes.top_margin - top, raw.sizes.left_margin - left

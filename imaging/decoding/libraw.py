@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import rawpy
 
-from imaging.decoding import tiff
+from imaging.decoding import exif, tiff
 from imaging.decoding.containers import Container, Source
 from imaging.decoding.protocol import Unreadable
 from imaging.decoding.refusals import check_size, incomplete, not_an_image
@@ -90,7 +90,7 @@ def _refusing_failures(source: Source) -> Iterator[None]:
         raise MemoryError from failure
     if isinstance(failure, rawpy.LibRawTooBigError):
         raise Unreadable("its image is larger than LibRaw can decode") from failure
-    if failure and source.container is Container.OTHER and not complaint:
+    if failure and source.container is Container.OTHER and not exif.read_exif(source).camera:
         raise not_an_image() from failure
     if isinstance(failure, rawpy.LibRawFileUnsupportedError):
         for page in source.directories:

@@ -42,7 +42,9 @@ def read(source: Source, request: Request) -> Result:
 
     decoder = f"{libraw.VERSION}, {exif.VERSION}"
     matrix = read_matrix(raw, source.directories[0] if is_dng else None)
-    if matrix is None and (matrix := probe_matrix(source.path)) is None:
+    if matrix is None:
+        matrix = probe_matrix(source.path)
+    if matrix is None:
         matrix, decoder = colour.XYZ_TO_SRGB, f"{decoder}; no colour matrix known, sRGB assumed"
     info = FrameInfo(
         name=request.name,

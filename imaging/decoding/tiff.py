@@ -25,7 +25,7 @@ def directories(file: BinaryIO) -> list[TiffPage]:
             found += _subdirectories(page)
     except (TiffFileError, struct.error) as error:
         raise incomplete("its directory cannot be read") from error
-    if not found:
+    if not found or not found[0].tags:
         raise incomplete("its directory is missing")
     return found
 
