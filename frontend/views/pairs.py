@@ -60,7 +60,7 @@ def _show(
     order = list(siblings.values_list("pk", flat=True))
     # A curator may have withdrawn the pair since it was fetched.
     place = order.index(pair.pk) if pair.pk in order else len(order)
-    context = {
+    context: dict[str, object] = {
         "pair": pair,
         "scene": pair.bracket.scene,
         "mask": pair.mask_for(user),

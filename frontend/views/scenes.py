@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from curation.catalogue.api import SceneFilter
-from curation.models import Bracket, Camera, Job, Pair, Scene, Status
+from curation.models import Bracket, Camera, Decision, Job, Pair, Scene
 from frontend.views.requests import SignedInRequest, page_of
 
 
@@ -79,4 +79,5 @@ def scene(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _demo_is_building() -> bool:
-    return Job.objects.unfinished().exists() or not Pair.objects.exclude(status=Status.PENDING).exists()
+    has_outcome = Decision.objects.exists() or Job.objects.filter(state=Job.State.FAILED).exists()
+    return Job.objects.unfinished().exists() or not has_outcome

@@ -19,7 +19,7 @@ LIMITS = {"files": MAX_FILES, "bytes": MAX_BYTES, "gigabytes": MAX_BYTES / 1e9, 
 @login_required
 def new_scene(request: SignedInRequest) -> HttpResponse:
     latest = request.user.scenes.values("author", "licence").first()
-    return _page(request, form=SceneForm(initial=latest or {"author": request.user.username}))
+    return _page(request, form=SceneForm(initial={"author": request.user.username, **(latest or {})}))
 
 
 @require_safe
