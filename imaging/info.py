@@ -31,7 +31,7 @@ class FrameInfo:
     cfa: str | None  # RGGB, BGGR, GRBG, GBRG or X-Trans
     pattern: tuple[tuple[int, ...], ...] | None  # 2x2 or 6x6 colours from the top left: 0 red, 1 green, 2 blue
     black: tuple[float, ...]  # in counts: row by row over the repeating black pattern, or per channel
-    white: float  # in counts: where this frame really clips
+    white: float  # in the file's own counts: where this frame really clips
     xyz_to_camera: Matrix  # for a developed file, XYZ to its linear RGB
     neutral: Triple  # the camera RGB of a grey under the shot's light, green being 1
     decoder: str  # names and versions of what read the file

@@ -119,7 +119,8 @@ class Scene:
         top, left = (rgb.shape[0] - rows) // 2, (rgb.shape[1] - columns) // 2
         linear = _to_camera(rgb[top : top + rows, left : left + columns])
         framed = cv2.resize(linear, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-        return cls(_through_lens(cv2.copyMakeBorder(framed, *[MARGIN] * 4, cv2.BORDER_REFLECT_101)), peak)
+        mirrored = cv2.copyMakeBorder(framed, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REFLECT_101)
+        return cls(_through_lens(mirrored), peak)
 
     @classmethod
     def drawn(cls, height: int, width: int, seed: int = 0, peak: float = 0.6) -> "Scene":

@@ -21,6 +21,7 @@ from imaging.info import FrameInfo, Kind
 
 _WHITE = 65535.0
 _STRIP_ROWS = 32
+_PNG_BIT_DEPTH_AT = 24
 _JPEG_END = b"\xff\xd9"
 _TIFF_COLOURS = (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 
@@ -31,6 +32,7 @@ Image.MAX_IMAGE_PIXELS = None  # `check_size` is the limit
 class _Picture:
     width: int
     height: int
+    bits: int  # of each decoded code value: 8 or 16
     library: str
     codes: NDArray | None  # (height, width[, channels]) in uint8 or uint16, if they were asked for
     icc: bytes | None
@@ -45,7 +47,7 @@ def read(source: Source, request: Request) -> Result:
         raise incomplete(f"its {source.container.name} data cannot be decoded") from error
     shot = exif.read_exif(source)
     codes = None if picture.codes is None else _as_rgb(picture.codes)
-    levels = 256 if codes is None else 256**codes.itemsize
+    levels = 256 if codes is None else 2**picture.bits
     profile = read_profile(levels, picture.icc, picture.gamma, shot.adobe_rgb)
     info = FrameInfo(
         name=request.name,
@@ -61,7 +63,7 @@ def read(source: Source, request: Request) -> Result:
         cfa=None,
         pattern=None,
         black=(0.0, 0.0, 0.0),
-        white=_WHITE,
+        white=2.0**picture.bits - 1,
         xyz_to_camera=colour.as_matrix(np.linalg.inv(profile.rgb_to_xyz)),
         neutral=(1.0, 1.0, 1.0),
         decoder=f"{picture.library}, {exif.VERSION}",
@@ -84,7 +86,7 @@ def _jpeg(source: Source, with_pixels: bool) -> _Picture:
         image.draft(None, (1, 1))  # an eighth of the size still reads every byte
     image.load()
     codes = np.asarray(image) if with_pixels else None
-    return _Picture(width, height, f"Pillow {PIL.__version__}", codes, image.info.get("icc_profile"))
+    return _Picture(width, height, 8, f"Pillow {PIL.__version__}", codes, image.info.get("icc_profile"))
 
 
 def _png(source: Source, with_pixels: bool) -> _Picture:
@@ -95,7 +97,8 @@ def _png(source: Source, with_pixels: bool) -> _Picture:
     codes = imagecodecs.png_decode(source.data) if with_pixels else None
     stated = None if "srgb" in image.info else image.info.get("gamma")
     library = f"imagecodecs {imagecodecs.__version__}"
-    return _Picture(*image.size, library, codes, image.info.get("icc_profile"), 1 / stated if stated else None)
+    bits = max(8, source.data[_PNG_BIT_DEPTH_AT])
+    return _Picture(*image.size, bits, library, codes, image.info.get("icc_profile"), 1 / stated if stated else None)
 
 
 def _tiff(source: Source, with_pixels: bool) -> _Picture:
@@ -109,7 +112,8 @@ def _tiff(source: Source, with_pixels: bool) -> _Picture:
     if len(page.dataoffsets) < np.prod(page.chunked) or not all(page.databytecounts):
         raise incomplete("some of its strips are missing")
     codes = _tiff_codes(page) if with_pixels else None
-    return _Picture(page.imagewidth, page.imagelength, f"tifffile {tifffile.__version__}", codes, page.iccprofile)
+    bits = 16 if page.bitspersample > 8 and page.photometric != PHOTOMETRIC.PALETTE else 8
+    return _Picture(page.imagewidth, page.imagelength, bits, f"tifffile {tifffile.__version__}", codes, page.iccprofile)
 
 
 def _tiff_codes(page: tifffile.TiffPage) -> NDArray:

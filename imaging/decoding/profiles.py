@@ -40,7 +40,7 @@ def _measured(icc: bytes, greys: NDArray[np.float64]) -> Profile:
         luminance = _to_xyz(icc, greys[:, 0], "gray")[:, 1:2]
         return Profile(np.repeat(luminance, 3, axis=1), colour.SRGB_TO_XYZ)
     primaries = _to_xyz(icc, np.eye(3), "rgb").T
-    curves = np.linalg.solve(primaries, _to_xyz(icc, greys, "rgb").T).T
+    curves = np.linalg.solve(primaries, _to_xyz(icc, greys, "rgb").T).T.astype(np.float64)
     return Profile(curves, colour.adaptation_to_d65(_ICC_WHITE) @ primaries)
 
 

@@ -58,6 +58,7 @@ def test_each_way_of_saving_gives_the_picture(decoder, tmp_path, kind, mode, opt
     np.testing.assert_allclose(xyz_of(frame), rgb2xyz(truth), atol=5e-4)
     assert (frame.info.kind, frame.info.cfa, frame.info.width, frame.info.height) == (Kind.DEVELOPED, None, 64, 48)
     assert decoder.inspect(path) == frame.info
+    assert frame.info.white == 255
 
 
 @pytest.mark.parametrize(
@@ -74,6 +75,7 @@ def test_each_way_of_saving_gives_the_picture(decoder, tmp_path, kind, mode, opt
 def test_sixteen_bits_are_all_kept(decoder, tmp_path, write):
     write(tmp_path / "deep")
     np.testing.assert_array_equal(decoder.read_encoded(tmp_path / "deep"), DEEP)
+    assert decoder.inspect(tmp_path / "deep").white == 65535
     np.testing.assert_allclose(xyz_of(decoder.decode(tmp_path / "deep")), rgb2xyz(DEEP), atol=5e-4)
 
 
