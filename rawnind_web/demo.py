@@ -1,5 +1,6 @@
 """Simulated brackets of scikit-image's photographs, sent through the same pipeline as anyone's files."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -84,6 +85,8 @@ def build_demo() -> None:
         working = Job.objects.managed_by(contributor).unfinished().exists()
         for pair in suggested.exclude(noisy__name__in=LEFT_FOR_THE_CURATOR):
             pair.accept(by=curator, revision=pair.revision, reason="Accepted by the demo, as the analysis suggested.")
+    for job in Job.objects.managed_by(contributor).filter(state=Job.State.FAILED):
+        print(f"A job of the demo failed. {job.error}", file=sys.stderr)
     pairs = Pair.objects.managed_by(contributor)
     accepted, pending = (pairs.filter(status=status).count() for status in (Status.ACCEPTED, Status.PENDING))
     print(f"The demo is ready: {accepted} pairs are accepted, and {pending} wait for a curator.", flush=True)

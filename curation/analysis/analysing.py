@@ -1,9 +1,10 @@
 """The job that measures one pair."""
 
 from curation import storage
-from curation.analysis.workbench import workbench
+from curation.analysis.workbench import PreparedClean, workbench
 from curation.jobs.leases import Lease
 from curation.models import Job, Picture
+from imaging.frame import share_white
 from imaging.pairs.analysis import analyze
 from imaging.pairs.masks import encode_png
 
@@ -17,6 +18,9 @@ def analyse_pair(lease: Lease) -> None:
     clean = workbench.prepare_clean(pair.clean)
     others = Job.objects.unfinished().filter(pair__noisy=pair.noisy).exclude(pk=lease.job.pk)
     noisy = workbench.take(pair.noisy, needed_again=others.exists())
+    clean_frame, noisy = share_white(clean.reference.frame, noisy)
+    if clean_frame is not clean.reference.frame:
+        clean = PreparedClean.of(clean.sha256, clean_frame)
 
     def report(share: float, stage: str) -> None:
         lease.report(DECODED + share * (ANALYSED - DECODED), stage)

@@ -21,6 +21,11 @@ class PreparedClean:
     reference: Reference
     pictures: CleanPictures
 
+    @classmethod
+    def of(cls, sha256: str, frame: Frame) -> "PreparedClean":
+        reference = Reference(frame)
+        return cls(sha256, reference, CleanPictures(reference))
+
 
 class Workbench:
     def __init__(self) -> None:
@@ -55,8 +60,7 @@ class Workbench:
         clean = self._clean
         if clean is None or clean.sha256 != capture.blob_id:
             self._clean = clean = None  # never hold two
-            reference = Reference(self.take(capture))
-            self._clean = clean = PreparedClean(capture.blob_id, reference, CleanPictures(reference))
+            self._clean = clean = PreparedClean.of(capture.blob_id, self.take(capture))
         return clean
 
     def clear(self) -> None:

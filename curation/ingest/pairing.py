@@ -52,7 +52,7 @@ def _supersede_all_but(bracket: Bracket, clean: list[Capture], noisy: list[Captu
 
 
 def _add_pair(bracket: Bracket, clean: Capture, noisy: Capture) -> None:
-    pair, _ = bracket.pairs.update_or_create({"superseded": False}, clean=clean, noisy=noisy)
+    pair, _ = bracket.pairs.update_or_create(clean=clean, noisy=noisy, defaults={"superseded": False})
     if pair.analysis_id is None:
         # Verdicts on the primary frame's pairs are what every contributor is waiting for.
         priority = Job.Priority.UPLOAD if clean.is_primary else Job.Priority.BULK
