@@ -1,31 +1,21 @@
 """The `rawnind` command."""
 
+import os
 import sys
 
-import typer
-
+from imaging.decoding.decoder import start_ahead
 from imaging.errors import RefusedFile
-from rawnind_web.commands import analyze, inspect, score, site
 
-app = typer.Typer(
-    help="Build, curate and explore datasets of real camera noise.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-
-for on_files in (inspect.inspect, analyze.analyze, score.score):
-    app.command(rich_help_panel="On files alone")(on_files)
-for on_dataset in (site.serve, site.worker, site.sweeper):
-    app.command(rich_help_panel="On a dataset")(on_dataset)
-app.command(
-    rich_help_panel="On a dataset",
-    add_help_option=False,
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-)(site.manage)
+_DECODING_COMMANDS = {"inspect", "analyze", "score", "denoise"}
 
 
 def main() -> None:
+    # Our matrices are small, and OpenBLAS's idle threads spin on the cores that the analysis needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if _DECODING_COMMANDS.intersection(sys.argv[1:2]):
+        start_ahead()  # so that the decoder's imports overlap typer's
+    from rawnind_web.commands.app import app
+
     try:
         app(prog_name="rawnind")
     except RefusedFile as refusal:

@@ -1,6 +1,7 @@
 """Align, score and mask a pair, by either recipe."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import cv2
@@ -40,16 +41,12 @@ def analyze(
         raise RefusedFile(noisy.info.name, cause)
     report = progress or (lambda share, step: None)
     report(0.0, "Aligning, and measuring the noise")
-    found = examine(reference, noisy)
+    with ThreadPoolExecutor(1) as beside:  # much of the examining keeps only one core busy
+        demosaicing = beside.submit(_demosaic_both, reference, noisy, recipe)
+        found = examine(reference, noisy)
+        images, paper_gain = demosaicing.result()
 
     report(0.3, "Masking")
-    if recipe == Recipe.PAPER and reference.frame.markesteijn is not None and noisy.markesteijn is not None:
-        images = Demosaiced(reference.frame, reference.frame.markesteijn), Demosaiced(noisy, noisy.markesteijn)
-    elif recipe == Recipe.PAPER and noisy.info.cfa == "X-Trans":
-        raise ValueError("The paper's recipe needs X-Trans frames decoded with markesteijn=True")
-    else:
-        images = Demosaiced(reference.frame, reference.rgb), Demosaiced(noisy, demosaic(noisy))
-    paper_gain = fidelity.ratio_of_means(*images)
     if recipe == Recipe.PAPER:
         gain = paper_gain
         shift, loss = paper.least_loss_shift(*images, gain, found.alignment.shift)
@@ -88,6 +85,18 @@ def warm_up() -> None:
     scene = simulation.Scene.drawn(192, 192)
     clean, noisy = (simulation.capture(scene, simulation.Shot(iso), simulation.X_TRANS) for iso in (100, 6400))
     analyze(Reference(clean), noisy)
+
+
+def _demosaic_both(reference: Reference, noisy: Frame, recipe: Recipe) -> tuple[tuple[Demosaiced, Demosaiced], float]:
+    """Both frames in three colours, and the paper's gain."""
+    clean = reference.frame
+    if recipe == Recipe.PAPER and noisy.info.cfa == "X-Trans":
+        if clean.markesteijn is None or noisy.markesteijn is None:
+            raise ValueError("The paper's recipe needs X-Trans frames decoded with markesteijn=True")
+        images = Demosaiced(clean, clean.markesteijn), Demosaiced(noisy, noisy.markesteijn)
+    else:
+        images = Demosaiced(clean, reference.rgb), Demosaiced(noisy, demosaic(noisy))
+    return images, fidelity.ratio_of_means(*images)
 
 
 def _dropped_pixels(reference: Reference, found: Findings, gain: float) -> Iterator[tuple[str, Mask]]:

@@ -10,7 +10,7 @@ from imaging.colour import camera_to_rec2020
 from imaging.development import Development
 from imaging.frame import Frame
 from imaging.pairs.overlap import Overlap
-from imaging.scores.ssim import View, similarity
+from imaging.scores.ssim import Scorer, View
 from imaging.threads import in_bands, kernel
 
 
@@ -59,10 +59,8 @@ def ms_ssims(
         to_rec2020 = camera_to_rec2020(side.frame.info.xyz_to_camera)
         linear.append(View(side.rgb, scale, side.frame.black, matrix=to_rec2020, origin=origin))
         developed.append(View(side.rgb, scale * balance, side.frame.black, 1, to_srgb, origin))
-    return (
-        similarity(linear[0], linear[1], overlap.size).ms_ssim,
-        similarity(developed[0], developed[1], overlap.size, srgb=True).ms_ssim,
-    )
+    scorer = Scorer(overlap.size)
+    return scorer.compare(linear[0], linear[1]).ms_ssim, scorer.compare(developed[0], developed[1], srgb=True).ms_ssim
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from imaging import cells
 from imaging.frame import Frame
 from imaging.noise.sampling import flat_cells
-from imaging.noise.single_frame import FEWEST_CELLS
+from imaging.noise.single_frame import FEWEST_CELLS, estimate_noise
 from imaging.pairs import framing
 from imaging.pairs.alignment import Alignment, align
 from imaging.pairs.changes import Residuals, find_changes
@@ -21,6 +21,7 @@ from imaging.pairs.reference import NO_NOISE, Reference, is_black
 from imaging.pairs.results import Noise
 
 _SUSPECT_DISAGREEMENT = 0.1
+_CLOSE_CALL = 0.7
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Findings:
     overlap: Overlap
     clean_black: bool = False
     noisy_black: bool = False
+    identical: bool = False
     response: Response | None = None
     clean_noise: Noise | None = None
     noise_ratio: float | None = None  # the clean frame's noise variance over the noisy one's, after gain
@@ -50,7 +52,10 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
     noisy_black = is_black(own, 1e-4)
     if reference.black or noisy_black:
         return Findings(Alignment(), Overlap.of(noisy.counts.shape, (0, 0)), reference.black, noisy_black)
-    alignment = align(reference, noisy, own.luma())
+    luma = own.luma()
+    if np.array_equal(luma, reference.luma):
+        return Findings(Alignment(), Overlap.of(noisy.counts.shape, (0, 0)), identical=True)
+    alignment = align(reference, noisy, luma)
     overlap = Overlap.of(noisy.counts.shape, alignment.shift)
     comparison = Comparison.of(reference, noisy, overlap)
     rough_gain = comparison.rough_gain()
@@ -60,6 +65,13 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
     flat = comparison.plainly_unchanged(flat, rough_gain)
     noise = fit_noise(reference.frame, reference.noise, noisy, overlap, flat)
     noise_ratio = _noise_ratio(comparison, flat, rough_gain, reference.noise, noise)
+    if noise_ratio > _CLOSE_CALL and reference.noise is not NO_NOISE:
+        # Texture inflates an estimate from one frame, so the two are measured alike, on the same cells.
+        alike = (
+            estimate_noise(reference.frame, overlap.clean_origin, flat),
+            estimate_noise(noisy, overlap.noisy_origin, flat),
+        )
+        noise_ratio = _noise_ratio(comparison, flat, rough_gain, *alike)
 
     floor = -noisy.black / (noisy.white - noisy.black)
     response = Response(np.full(3, 1 / rough_gain), np.zeros(3), rough_gain, noise, floor, noisy.info.kind)

@@ -35,7 +35,9 @@ def light_drift(residuals: Residuals, response: Response) -> float | None:
     lit = (alike.mean(axis=1) > 0.7) & (np.abs(typical[:, 0]) < 0.75)
     if lit.sum() < 2 * _FEWEST_TILES:
         return None
-    tolerance = 3 * _TOLERANCES * level_tolerance(response.kind, response.noise, expected / 3)  # the three colours were summed
+    tolerance = (
+        3 * _TOLERANCES * level_tolerance(response.kind, response.noise, expected / 3)
+    )  # the three colours were summed
     light, change, doubt, slack = (
         (plane * alike)[lit].sum(axis=1) for plane in (expected, difference, variance, tolerance)
     )

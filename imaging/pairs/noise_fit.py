@@ -44,14 +44,14 @@ def fit_noise(clean: Frame, clean_noise: Noise, noisy: Frame, overlap: Overlap, 
 
 
 def _most_clean_share(clean: Frame, noisy: Frame) -> float:
-    """The most that the clean frame's `a` can be of the noisy one's. In a scene with no flat part, it reads too high."""
+    """The most that the clean frame's `a` can be of the noisy one's. With no flat part, it reads too high."""
     if not (clean.info.iso and noisy.info.iso):
         return np.inf
     return 1.2 * max(clean.info.iso, _LOWEST_TRUE_ISO) / noisy.info.iso
 
 
 def _predict(inputs: Floats, targets: Floats, weights: Floats) -> Floats:
-    """(4, cells, samples): the prediction, its residual, and what a unit of the clean frame's `a` and `b` add to that."""
+    """(4, cells, samples): the prediction, its residual, and what the clean frame's `a` and `b` add, per unit."""
     terms = inputs.shape[2] + 1
     rows = np.empty((*targets.shape, terms + 1), np.float32)
     rows[..., : terms - 1], rows[..., terms - 1], rows[..., terms] = inputs, 1, targets

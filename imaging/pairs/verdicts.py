@@ -19,6 +19,7 @@ BLACK_OFFSET = 0.01
 OTHER_VIEW = 0.5
 LEAST_KEPT = 0.5
 PAPER_LEAST_KEPT = 0.8
+_FEWEST_PIXELS = 128**2
 _CLEAN_ENOUGH = 0.005**2  # noise variance at 18% grey: about ISO 600 on full frame
 
 _STEADY = "Tighten the tripod, switch stabilisation off, and release with a timer or a remote."
@@ -46,7 +47,7 @@ def paper_reasons(alignment_loss: float, kept: float) -> Iterator[Reason]:
 def noise_aware_reasons(found: Findings, kept: float) -> list[Reason]:
     """A fault upsets every measurement that rests on it, so only the first stage that rejects is reported."""
     reasons: list[Reason] = []
-    for stage in (_blackness(found), _view(found), _order(found), _motion(found), _content(found, kept)):
+    for stage in (_blankness(found), _view(found), _order(found), _motion(found), _content(found, kept)):
         reasons += stage
         if verdict_of(reasons) == Verdict.REJECT:
             break
@@ -59,7 +60,10 @@ def _graded(value: float | None, limits: tuple[float, float]) -> Verdict | None:
     return Verdict.REVIEW if value <= limits[1] else Verdict.REJECT
 
 
-def _blackness(found: Findings) -> Iterator[Reason]:
+def _blankness(found: Findings) -> Iterator[Reason]:
+    if found.identical:
+        message = "The two files hold the same picture. A pair needs two exposures, each with noise of its own."
+        yield Reason("identical", message, Verdict.REJECT)
     for role, black in (("clean", found.clean_black), ("noisy", found.noisy_black)):
         if black:
             message = f"The {role} frame is black. Check the lens cap and the exposure, and shoot it again."
@@ -160,6 +164,9 @@ def _content(found: Findings, kept: float) -> Iterator[Reason]:
     elif changed:
         message = f"Something small changed between the frames, and {max(changed, 1e-4):.2%} is masked for it."
         yield Reason("change-masked", message, Verdict.ACCEPT)
-    if kept + changed < LEAST_KEPT or not found.response:
+    if not found.response and found.overlap.pixels < _FEWEST_PIXELS:
+        message = "The frames are too small for their noise to be measured. Use whole frames, or larger crops."
+        yield Reason("too-small", message, Verdict.REVIEW)
+    elif kept + changed < LEAST_KEPT or not found.response:
         message = "Too much of the frame is overexposed. Lower the exposure until the highlights keep their detail."
         yield Reason("overexposed", message, Verdict.REVIEW if found.response else Verdict.REJECT)

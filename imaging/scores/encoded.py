@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from imaging.scores.ssim import View, similarity
+from imaging.scores.ssim import Scorer, View
 
 _PEAK = 65535
 
@@ -24,5 +24,5 @@ def score(reference: NDArray[np.uint8 | np.uint16], image: NDArray[np.uint8 | np
         np.multiply(x, _PEAK // np.iinfo(x.dtype).max, dtype=np.uint16, order="C") for x in (reference, image)
     )
     error = cv2.norm(one, other, cv2.NORM_L2SQR) / one.size
-    found = similarity(View(one, 1 / _PEAK), View(other, 1 / _PEAK), (one.shape[0], one.shape[1]))
+    found = Scorer((one.shape[0], one.shape[1])).compare(View(one, 1 / _PEAK), View(other, 1 / _PEAK))
     return Scores(float(10 * np.log10(_PEAK**2 / error)) if error else None, found.ssim, found.ms_ssim)

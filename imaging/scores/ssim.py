@@ -37,32 +37,34 @@ class Similarity:
     ms_ssim: float | None  # None where a side is too short for five scales
 
 
-def similarity(one: View, other: View, size: tuple[int, int], srgb: bool = False) -> Similarity:
-    """Compare `size` pixels of two views, at least WINDOW each way. `srgb` clips and encodes both first."""
-    images = tuple(view.counts.reshape(len(view.counts), -1) for view in (one, other))
-    origins, recipes = np.array([one.origin, other.origin]), np.stack([one.packed(), other.packed()])
-    score_band = partial(ssim_kernels.score_first_band, images, origins, recipes, srgb)
-    means = []
-    for _ in range(len(_SCALE_WEIGHTS) if min(size) >= MS_SSIM_MIN_SIDE else 1):
-        mean, halved = _score_level(score_band, size)
-        means.append(mean)
-        score_band, size = partial(ssim_kernels.score_band, halved), _half(size)
-    ssim = float(means[0][1].mean())
-    if len(means) == 1:
-        return Similarity(ssim, None)
-    terms = np.array([structure for structure, _ in means[:-1]] + [means[-1][1]]).clip(0)
-    return Similarity(ssim, float((terms ** _SCALE_WEIGHTS[:, None]).prod(axis=0).mean()))
+class Scorer:
+    """Compares `size` pixels of two views, at least WINDOW each way. Keeps its pyramid, since fresh pages are slow."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._levels = []
+        for _ in range(len(_SCALE_WEIGHTS) if min(size) >= MS_SSIM_MIN_SIDE else 1):
+            height, width = (size[0] + 1) // 2, (size[1] + 1) // 2
+            self._levels.append((size, np.zeros((2, 3, height + height % 2, width + width % 2), np.float32)))
+            size = height, width
+
+    def compare(self, one: View, other: View, srgb: bool = False) -> Similarity:
+        """`srgb` clips and encodes both first."""
+        images = tuple(view.counts.reshape(len(view.counts), -1) for view in (one, other))
+        origins, recipes = np.array([one.origin, other.origin]), np.stack([one.packed(), other.packed()])
+        score_band = partial(ssim_kernels.score_first_band, images, origins, recipes, srgb)
+        means = []
+        for size, halved in self._levels:
+            means.append(_score_level(score_band, size, halved))
+            score_band = partial(ssim_kernels.score_band, halved)
+        ssim = float(means[0][1].mean())
+        if len(means) == 1:
+            return Similarity(ssim, None)
+        terms = np.array([structure for structure, _ in means[:-1]] + [means[-1][1]]).clip(0)
+        return Similarity(ssim, float((terms ** _SCALE_WEIGHTS[:, None]).prod(axis=0).mean()))
 
 
-def _half(size: tuple[int, int]) -> tuple[int, int]:
-    return (size[0] + 1) // 2, (size[1] + 1) // 2
-
-
-def _score_level(score_band: partial[None], size: tuple[int, int]) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-    """Mean contrast-structure and SSIM by channel, (2, 3), and the next level."""
-    height, width = _half(size)
-    halved = np.empty((2, 3, height + height % 2, width + width % 2), np.float32)
-    halved[:, :, 0] = halved[:, :, :, 0] = 0
+def _score_level(score_band: partial[None], size: tuple[int, int], halved: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Mean contrast-structure and SSIM by channel, (2, 3). Fills `halved` with the next level."""
 
     def band(top: int, _bottom: int) -> NDArray[np.float64]:
         totals = np.zeros((2, 3))
@@ -70,4 +72,4 @@ def _score_level(score_band: partial[None], size: tuple[int, int]) -> tuple[NDAr
         return totals
 
     totals = np.sum(in_bands(band, size[0] + size[0] % 2, TILE_HEIGHT), axis=0)
-    return totals / ((size[0] - WINDOW + 1) * (size[1] - WINDOW + 1)), halved
+    return totals / ((size[0] - WINDOW + 1) * (size[1] - WINDOW + 1))

@@ -75,6 +75,7 @@ def _analyses(
         paths = [clean, *(item.path for item in inputs)]
         reads = (reader.submit(decoder.decode, path, markesteijn=recipe == Recipe.PAPER) for path in paths)
         current, following = next(reads), next(reads, None)
+        from imaging.frame import share_white
         from imaging.pairs import analysis
 
         reference = analysis.Reference(current.result())
@@ -82,7 +83,9 @@ def _analyses(
             assert following is not None
             current, following = following, next(reads, None)
             try:
-                found = analysis.analyze(reference, current.result(), recipe)
+                truth, frame = share_white(reference.frame, current.result())
+                own_reference = reference if truth is reference.frame else analysis.Reference(truth)
+                found = analysis.analyze(own_reference, frame, recipe)
                 yield item, (found.figures, found.mask)
             except RefusedFile as refusal:
                 yield item, refusal
