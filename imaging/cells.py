@@ -73,7 +73,7 @@ def measure_frame(frame: Frame) -> Cells:
     return measure(frame, frame.counts, sites(frame), (0, 0), (frame.info.height // CELL, frame.info.width // CELL))
 
 
-def pool(plane: Floats, factor: int) -> Floats:
+def pool(plane: NDArray, factor: int) -> Floats:
     """Means of whole blocks of `factor` x `factor`."""
     rows, columns = plane.shape[0] // factor, plane.shape[1] // factor
     whole_blocks = plane[: rows * factor, : columns * factor]

@@ -95,7 +95,7 @@ def _robust_fit(design: Doubles, values: Doubles, covariances: Doubles) -> tuple
 
 def _combine(fits: list[PatchFit], shape: tuple[int, ...]) -> Alignment:
     shifts, covariances = _shifts(fits)
-    radius = float(np.hypot(*shape)) / 2
+    radius = float(np.linalg.norm(shape)) / 2
     y, x = ((np.array([fit.centre for fit in fits]) - np.array(shape) / 2) / radius).T
     one, zero = np.ones_like(y), np.zeros_like(y)
     # A shift, then a rotation and a zoom about the centre, each as the pixels that it moves a corner.

@@ -71,7 +71,7 @@ def find_changes(residuals: Residuals) -> NDArray[np.bool_]:
             difference, variance, slack = (
                 np.stack([pool(plane, 2) for plane in planes]) for planes in (difference, variance, slack)
             )
-            variance, texture = variance / 4, pool(texture, 2)
+            variance, texture = variance * np.float32(0.25), pool(texture, 2)
         smooth = [np.stack([_window(plane) for plane in planes]) for planes in (difference, variance, slack)]
         smooth[1] /= _WINDOW**2
         found = _grow(_excess(smooth[0], smooth[1], smooth[2], _window(texture), texture_share).max(axis=0))

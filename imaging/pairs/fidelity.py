@@ -84,5 +84,5 @@ def _sum_differences(
         row = np.float32(0)
         for x in range(3 * width):
             row += abs(one[x] - ratio * other[x] + offset)
-        total += row
+        total += float(row)
     return total

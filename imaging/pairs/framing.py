@@ -26,15 +26,16 @@ class Move:
 def disagreement(comparison: Comparison, gain: float) -> float:
     """Of the area where either frame shows structure, the share where the other shows something else."""
     factor = max(max(comparison.texture.shape) // _THUMBNAIL, 2)
-    details, noise = [], 0.0
+    details, noises = [], []
     for side, scale in ((comparison.clean, 1), (comparison.noisy, gain)):
         luma = (pool(side.mean[1], factor) * scale).clip(0, 1)
         local = cv2.blur(luma, (7, 7))
         level = local + 0.1 * luma.mean() + 1e-9
         details.append((luma - local) / level)
-        noise += scale**2 * pool(side.variance[1], factor) / (comparison.samples[1] * factor**2) / level**2
+        noises.append(scale**2 * pool(side.variance[1], factor) / (comparison.samples[1] * factor**2) / level**2)
     shared, energy, noise = (
-        cv2.blur(plane, (7, 7)) for plane in (2 * details[0] * details[1], details[0] ** 2 + details[1] ** 2, noise)
+        cv2.blur(plane, (7, 7))
+        for plane in (2 * details[0] * details[1], details[0] ** 2 + details[1] ** 2, noises[0] + noises[1])
     )
     structured = energy > 6 * noise + 0.01**2
     # On a plain wall, one insect is all the structure there is, yet it is the same wall.

@@ -19,7 +19,7 @@ def light_drift(residuals: Residuals, response: Response) -> float | None:
     if min(residuals.texture.shape) < 2 * factor * _BLOCKS:
         return None
     expected, difference, variance = (
-        sum(pool(plane, factor) for plane in planes)
+        np.sum([pool(plane, factor) for plane in planes], axis=0)
         for planes in (residuals.expected, residuals.difference, residuals.variance)
     )
     # Neighbouring blocks' difference shows the noise at this scale, and not the drift itself.
@@ -35,9 +35,8 @@ def light_drift(residuals: Residuals, response: Response) -> float | None:
     lit = (alike.mean(axis=1) > 0.7) & (np.abs(typical[:, 0]) < 0.75)
     if lit.sum() < 2 * _FEWEST_TILES:
         return None
-    tolerance = (
-        3 * _TOLERANCES * level_tolerance(response.kind, response.noise, expected / 3)
-    )  # the three colours were summed
+    colours = np.float32(3)  # they were summed
+    tolerance = colours * _TOLERANCES * level_tolerance(response.kind, response.noise, expected / colours)
     light, change, doubt, slack = (
         (plane * alike)[lit].sum(axis=1) for plane in (expected, difference, variance, tolerance)
     )

@@ -99,7 +99,7 @@ def _derivatives(luma: Floats, stride: int) -> Floats:
     twist = (at(1, 1) + at(-1, -1) - at(1, -1) - at(-1, 1)) / 4
     slopes = [(down - up) / 2, (right - left) / 2]
     curvatures = [(down + up) / 2 - centre, (right + left) / 2 - centre, twist]
-    return np.stack([*slopes, *curvatures, centre, np.ones_like(centre)]).reshape(7, -1)
+    return np.array([*slopes, *curvatures, centre, np.ones_like(centre)]).reshape(7, -1)
 
 
 def _solver(gram: Doubles, noise_gram: Doubles) -> tuple[Doubles, Doubles]:

@@ -27,7 +27,7 @@ class View:
     origin: tuple[int, int] = (0, 0)
 
     def packed(self) -> NDArray[np.float32]:
-        scale = np.ones(3) * self.scale
+        scale = np.full(3, self.scale, np.float64)
         return np.vstack([scale, -scale * self.black, [self.ceiling] * 3, self.matrix]).astype(np.float32)
 
 
