@@ -1,0 +1,48 @@
+"""What a person does on the site, by the labels that they read."""
+
+from playwright.sync_api import expect
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 320, "height": 640}
+PATIENCE_MS = 90_000  # only ends a test that would hang
+PASSWORD = "steady-tripod-9"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def sign_up(page, username):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password (again)").fill(PASSWORD)
+    press(page, "Sign up")
+    expect(page.get_by_role("navigation", name="Account")).to_have_text(username)
+
+
+def choose(page, files):
+    page.get_by_label("Choose files").set_input_files(files)
+
+
+def describe(page, name):
+    page.get_by_label("Scene name").fill(name)
+    page.get_by_label("Licence").select_option("CC0-1.0")
+
+
+def upload(page, name, files):
+    choose(page, files)
+    describe(page, name)
+    press(page, "Upload and analyse")
+
+
+def await_summary(page, text):
+    expect(page.locator("#summary h2")).to_have_text(text)
+
+
+def await_finish(page, text):
+    await_summary(page, text)
+    expect(page.get_by_role("button", name="Pair again")).to_be_visible()
