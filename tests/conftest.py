@@ -112,9 +112,3 @@ def database_url(postgresql):
     with psycopg.connect(f"{postgresql}postgres", autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return postgresql + name
-
-
-@pytest.fixture
-def redis_url(tmp_path):
-    with servers.redis_server(tmp_path, servers.free_port()) as url:
-        yield url

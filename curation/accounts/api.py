@@ -5,6 +5,7 @@ from rest_framework.authtoken.views import ObtainAuthToken
 from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from curation.web.throttles import Tokens
 
@@ -12,6 +13,7 @@ from curation.web.throttles import Tokens
 class TokenView(ObtainAuthToken):
     """Trades a username and password for a token, to be sent as `Authorization: Token <token>`."""
 
+    parser_classes = APIView.parser_classes
     throttle_classes = [Tokens]
 
     @extend_schema(responses={204: None})

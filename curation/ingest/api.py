@@ -21,6 +21,7 @@ from curation.ingest.progress import Phase, Progress
 from curation.ingest.sorting import MAX_CLEAN
 from curation.jobs.api import JobSerializer
 from curation.models import Bracket, Scene, Upload
+from curation.models.choices import KINDS
 from curation.web.errors import LengthRequired, ProblemSerializer, StorageFull, TooLarge
 from curation.web.views import GuardedViewSet, IdFilter
 from imaging.errors import RefusedFile
@@ -43,13 +44,13 @@ class ManagedScene(serializers.PrimaryKeyRelatedField):
 
 
 class BracketSerializer(serializers.ModelSerializer):
-    scene = ManagedScene()
+    scene = ManagedScene(pk_field=serializers.IntegerField())
     camera = CameraSerializer(read_only=True, allow_null=True)
+    kind = serializers.ChoiceField(KINDS, read_only=True, allow_blank=True, help_text="Blank until it is sorted.")
 
     class Meta:
         model = Bracket
         fields = ["id", "scene", "camera", "kind"]
-        read_only_fields = ["kind"]
 
 
 class FileNameSerializer(serializers.Serializer):

@@ -1,0 +1,87 @@
+# The site on PostgreSQL and Redis. docs/running.md explains the variables.
+name: rawnind
+
+x-environment: &environment
+  DATABASE_URL: postgres://rawnind@postgres:5432/rawnind
+  PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose a password and put it in .env}
+  REDIS_URL: redis://redis:6379/0
+  RAWNIND_URL: ${RAWNIND_URL:-http://127.0.0.1:${RAWNIND_PORT:-8000}}
+  RAWNIND_PROXIES: ${RAWNIND_PROXIES:-0}
+  RAWNIND_QUOTA_GB: ${RAWNIND_QUOTA_GB:-200}
+
+x-site: &site
+  build: .
+  init: true
+  restart: unless-stopped
+  environment: *environment
+  volumes: [data:/data]
+
+x-timing: &timing
+  interval: 10s
+  timeout: 5s
+  retries: 3
+  start_period: 60s
+
+x-background: &background
+  <<: *site
+  depends_on:
+    web: {condition: service_healthy}
+  healthcheck:
+    <<: *timing
+    test: [CMD, python, -c, "import os, sys, time; sys.exit(time.time() - os.path.getmtime('/tmp/heartbeat') > 30)"]
+
+services:
+  web:
+    <<: *site
+    command: [rawnind, serve, --web-only, --host, 0.0.0.0, --port, "8000"]
+    ports: ["${RAWNIND_BIND:-127.0.0.1}:${RAWNIND_PORT:-8000}:8000"]
+    depends_on:
+      postgres: {condition: service_healthy}
+      redis: {condition: service_healthy}
+    healthcheck:
+      <<: *timing
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+
+  worker:
+    <<: *background
+    command: [rawnind, worker, --queue, analysis, --heartbeat, /tmp/heartbeat]
+    deploy:
+      replicas: ${RAWNIND_WORKERS:-2}
+
+  gpu-worker:
+    <<: *background
+    profiles: [gpu]
+    command: [rawnind, worker, --queue, inference, --heartbeat, /tmp/heartbeat]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  sweeper:
+    <<: *background
+    command: [rawnind, sweeper, --heartbeat, /tmp/heartbeat]
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: rawnind
+      POSTGRES_PASSWORD: *password
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      <<: *timing
+      # Over TCP, which the image opens only once it has finished creating the database.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, rawnind]
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    # Its messages only wake workers, so it has nothing to keep.
+    command: [redis-server, --save, ""]
+    healthcheck:
+      <<: *timing
+      test: [CMD, redis-cli, ping]
+
+volumes:
+  data:
+  postgres:

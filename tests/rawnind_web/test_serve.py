@@ -1,0 +1,153 @@
+"""A real `rawnind serve`, on SQLite and its broker."""
+
+import http.client
+import os
+import signal
+import socket
+import stat
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+
+from imaging.limits import MAX_BYTES
+from tests.curation.frames import raw
+from tests.remote import Remote
+from tests.servers import RAWNIND, is_alive, serving, site_environment, wait_for
+
+SHORT_LEASE = {"RAWNIND_LEASE_SECONDS": "2"}
+
+
+def rawnind(data, *arguments, **environment):
+    command = [*RAWNIND, *arguments]
+    return subprocess.run(
+        command, env=site_environment(data, **environment), capture_output=True, text=True, timeout=120
+    )
+
+
+def job_process(worker):
+    return next(child for child in worker.children() if "--billiard-fork" in child.cmdline())
+
+
+def wait_until_gone(processes):
+    assert len(processes) >= 5
+    wait_for(lambda: not any(map(is_alive, processes)), 30)
+
+
+def test_a_job_outlives_every_kind_of_kill_and_a_poison_one_stops(tmp_path):
+    """One job loses the process that runs it, then its worker, then the whole site."""
+
+    def attempt_begins(number):
+        return wait_for(lambda: (job := user.get("jobs/1"))["state"] == "running" and job["attempts"] == number)
+
+    with serving(tmp_path, **SHORT_LEASE) as site:
+        user = Remote(site.url, "owner", site.owner_link)
+        bracket = user.new_bracket()
+        user.send(bracket, "noisy.dng", raw(6400, shot={"shift": (2, -3)}))
+        attempt_begins(1)  # each first attempt of a process has to start a decoder, which leaves time to kill it
+        job_process(site.service("worker")).kill()
+        attempt_begins(2)
+        os.killpg(site.service("worker").pid, signal.SIGKILL)
+        attempt_begins(3)
+        family = site.process.children(recursive=True)
+        site.process.kill()
+        wait_until_gone(family)
+        key = (site.data / "secret-key").read_text()
+
+    with serving(tmp_path, **SHORT_LEASE) as site:
+        user.url = site.url
+        assert site.owner_link is None
+        assert (site.data / "secret-key").read_text() == key
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (site.data, site.data / "secret-key")] == [0o700, 0o600]
+
+        error = wait_for(lambda: user.get("jobs/1")["error"])
+        assert error.startswith("noisy.dng: gave up after 3 attempts: its worker died")
+        user.post("jobs/1/retry")
+        user.send(bracket, "clean.dng", raw(100))
+        user.post(f"{bracket}/submit")
+        [pair] = wait_for(lambda: user.finished(bracket))["pairs"]
+        assert (pair["analysis"]["verdict"], pair["analysis"]["shift"]) == ("accept", [2, -3])
+
+        picture = site.url + pair["analysis"]["pictures"]["noisy_large"]["url"]
+        assert requests.get(picture).status_code == 404
+        user.post(f"pairs/{pair['id']}/decide", outcome="accept", revision=pair["revision"])
+        assert requests.get(picture).headers["Content-Type"] == "image/jpeg"
+
+        # The answer comes although not a byte of the file was sent.
+        connection = http.client.HTTPConnection(urlsplit(site.url).netloc, timeout=60)
+        length = {"Content-Length": str(MAX_BYTES + 1)}
+        connection.request("POST", f"/api/{bracket}/uploads/?name=huge.dng", headers=user.headers | length)
+        assert connection.getresponse().status == 413
+        connection.close()
+
+        family = site.process.children(recursive=True)
+        site.process.send_signal(signal.SIGINT)
+        assert site.process.wait(30) == 0
+        wait_until_gone(family)
+        assert "Traceback" not in site.log.read_text()
+
+
+def test_the_demo_is_simulated_apart_from_real_data_and_made_once(tmp_path):
+    def listed(name):
+        return requests.get(f"{site.url}/api/{name}/").json()["results"]
+
+    unused = {"DATABASE_URL": f"sqlite:///{tmp_path}/real.sqlite3"}
+    with serving(tmp_path, "--demo", **unused) as site:
+        curator = Remote(site.url, "owner", site.owner_link)
+        wait_for(lambda: "The demo is ready" in site.log.read_text())
+        assert [scene["simulated"] for scene in listed("scenes")] == [True] * 4
+        assert {camera["sensor"] for camera in listed("cameras")} == {"bayer", "x-trans"}
+        pairs = curator.get("pairs")["results"]
+        faulty = {"iso800-shaken.dng", "iso1600-rotated.dng", "iso3200-relit.dng"}
+        assert {pair["noisy"]["name"] for pair in pairs if pair["analysis"]["verdict"] != "accept"} == faulty
+        assert len(listed("pairs")) == len(pairs) - len(faulty) - 2
+
+        undone = listed("pairs")[0]
+        curator.post(f"pairs/{undone['id']}/decide", outcome="reopen", revision=undone["revision"])
+        before = curator.get("pairs"), curator.get("jobs")
+        family = site.process.children(recursive=True)
+        site.process.terminate()
+        assert site.process.wait(30) == 0
+        wait_until_gone(family)
+
+    with serving(tmp_path, "--demo", "--web-only", **unused) as site:
+        curator.url = site.url
+        wait_for(lambda: "The demo is ready" in site.log.read_text())
+        assert (curator.get("pairs"), curator.get("jobs")) == before
+    assert [path.name for path in site.data.iterdir()] == ["demo"]
+    assert not (tmp_path / "real.sqlite3").exists()
+
+
+def test_a_busy_port_is_one_line(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        result = rawnind(tmp_path, "serve", "--port", str(port))
+    assert result.returncode == 1
+    assert result.stderr == f"Port {port} is already in use. Stop what is using it, or choose another with --port.\n"
+
+
+@pytest.mark.parametrize(
+    ("damaged", "environment", "message"),
+    [
+        ("data", {}, "Cannot use the data folder: "),
+        ("data/db.sqlite3", {}, "Cannot use the database: file is not a database"),
+        ("other", {"RAWNIND_URL": "noise.example"}, "RAWNIND_URL must start with https:// or http://"),
+    ],
+)
+def test_a_site_that_cannot_start_says_why_in_one_line(tmp_path, damaged, environment, message):
+    (tmp_path / damaged).parent.mkdir(exist_ok=True)
+    (tmp_path / damaged).write_text("Something else. " * 100)
+    result = rawnind(tmp_path / "data", "serve", "--port", "0", **environment)
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert line.startswith(message)
+
+
+def test_manage_sets_a_new_folder_up_and_the_site_loads_no_imaging_library(tmp_path):
+    script = (
+        "import sys, rawnind_web.urls; "
+        "print(Scene.objects.count(), {'rawpy', 'numba', 'torch', 'cv2'} & sys.modules.keys())"
+    )
+    result = rawnind(tmp_path, "manage", "shell", "--verbosity", "0", "--command", script)
+    assert result.stdout == "0 set()\n", result.stderr
