@@ -1,0 +1,1 @@
+"""Each kind of denoiser, behind the one interface that `inference.denoising` tiles."""

@@ -1,0 +1,92 @@
+"""Cutting a frame into tiles, and into the padded windows that a denoiser sees."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging.frame import Frame
+
+
+@dataclass(frozen=True)
+class Box:
+    """Pixels of the visible, unrotated frame. `bottom` and `right` are the first ones outside."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def around(cls, frame: Frame) -> "Box":
+        return cls(0, 0, *frame.counts.shape[:2])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return max(self.bottom - self.top, 0), max(self.right - self.left, 0)
+
+    @property
+    def area(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    def __and__(self, other: "Box") -> "Box":
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Box(top, left, min(self.bottom, other.bottom), min(self.right, other.right))
+
+    def within(self, outer: "Box") -> tuple[slice, slice]:
+        """Where this box lies in an array that covers `outer`."""
+        return slice(self.top - outer.top, self.bottom - outer.top), slice(
+            self.left - outer.left, self.right - outer.left
+        )
+
+    def tiles(self, side: int) -> list["Box"]:
+        """The squares that touch this box, on a grid that starts at the frame's corner."""
+        rows, columns = (
+            range(self.top // side * side, self.bottom, side),
+            range(self.left // side * side, self.right, side),
+        )
+        return [Box(top, left, top + side, left + side) for top in rows for left in columns]
+
+
+@dataclass(frozen=True)
+class Window:
+    """Beyond the frame's edge it is mirrored, and each sample keeps its colour. So Bayer stays Bayer."""
+
+    box: Box
+    counts: NDArray[np.uint16]  # (height, width, 1) for a mosaic, else (height, width, 3)
+    sensed: NDArray[np.bool_]  # (3, height, width): whether a pixel senses that colour
+
+    @classmethod
+    def cut(cls, frame: Frame, box: Box) -> "Window":
+        rows = _mirrored(box.top, box.bottom, frame.counts.shape[0])
+        columns = _mirrored(box.left, box.right, frame.counts.shape[1])
+        span = frame.counts[:, columns.min() : columns.max() + 1]
+        counts = np.atleast_3d(span[rows].take(columns - columns.min(), axis=1))
+        if frame.info.pattern is None:
+            return cls(box, counts, np.ones((3, *box.shape), bool))
+        cell = np.array(frame.info.pattern) == np.arange(3)[:, None, None]
+        return cls(box, counts, cell.take(columns, axis=2, mode="wrap").take(rows, axis=1, mode="wrap"))
+
+    def values(self, frame: Frame) -> NDArray[np.float32]:
+        return replace(frame, counts=self.counts).values()
+
+
+def padded(tile: Box, frame: Frame, halo: int, multiple: int, rggb: bool) -> Box:
+    """The tile with its halo, as far as the frame reaches, grown to a grid of `multiple` that starts on red if asked."""
+    red_y, red_x = np.argwhere(np.array(frame.info.pattern) == 0)[0].tolist() if rggb else (0, 0)
+
+    def span(start: int, stop: int, size: int, red: int) -> tuple[int, int]:
+        # The halo gives up a pixel to the odd origin, which would otherwise cost a whole step of the grid.
+        first = max(start - halo, 0) // multiple * multiple - red
+        last = max(stop, min(stop + halo - red, size))
+        return first, last + (first - last) % multiple
+
+    top, bottom = span(tile.top, tile.bottom, frame.counts.shape[0], red_y)
+    left, right = span(tile.left, tile.right, frame.counts.shape[1], red_x)
+    return Box(top, left, bottom, right)
+
+
+def _mirrored(start: int, stop: int, size: int) -> NDArray[np.intp]:
+    period = max(2 * size - 2, 1)
+    places = np.arange(start, stop) % period
+    return np.minimum(places, period - places)
