@@ -7,9 +7,12 @@ from celery import Celery, bootsteps
 from celery.signals import worker_process_init
 from celery.worker.consumer import Consumer
 from django.conf import settings
+from django.db import close_old_connections
 
 JOB_TIME_LIMIT_S = 1800  # a hung job would otherwise renew its lease for ever
 HEARTBEAT_S = 5
+# With emulated acknowledgements, a worker whose Redis goes away during one never takes another message.
+REDIS_OPTIONS = {"ack_emulation": False, "socket_connect_timeout": 2, "socket_timeout": 10}
 
 app = Celery("rawnind")
 app.set_default()
@@ -18,7 +21,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     # A request must not wait long for a broker that is down: the sweeper sends what was missed.
     task_publish_retry=False,
-    broker_transport_options={"max_retries": 0} | ({"socket_connect_timeout": 2} if settings.REDIS_URL else {}),
+    broker_transport_options={"max_retries": 0} | (REDIS_OPTIONS if settings.REDIS_URL else {}),
     task_ignore_result=True,
     task_time_limit=JOB_TIME_LIMIT_S,
     worker_concurrency=1,  # one analysis uses every core
@@ -26,6 +29,7 @@ app.conf.update(
     worker_pool="prefork",  # the only pool that enforces time limits
     worker_pool_start_method="spawn",  # LibRaw and CUDA do not survive a fork
     worker_proc_alive_timeout=120,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # applies to none of ours, and unset it warns
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
 )
@@ -36,6 +40,7 @@ def work(queue: str) -> None:
     from curation.jobs.runner import run_next
     from curation.tasks import HANDLERS
 
+    close_old_connections()  # Celery's own hook for this is not installed in a spawned process
     run_next(queue, HANDLERS)
 
 

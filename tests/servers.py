@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -42,6 +43,25 @@ def missing(what):
 def site_environment(data, **more):
     inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
     return inherited | {"RAWNIND_DATA": str(data)} | more
+
+
+class DecoderGate:
+    """Until it is opened, decoders wait at their start, so that a test can kill a job that is surely running."""
+
+    def __init__(self, folder):
+        self._opened = folder / "opened"
+        self.environment = {"PYTHONPATH": str(folder)}
+        script = f"""
+            import os, sys, time
+            if "imaging.decoding.child" in sys.orig_argv:
+                parent = os.getppid()
+                while os.getppid() == parent and not os.path.exists({str(self._opened)!r}):
+                    time.sleep(0.05)
+        """
+        (folder / "sitecustomize.py").write_text(textwrap.dedent(script))
+
+    def open(self):
+        self._opened.touch()
 
 
 def is_alive(process):

@@ -1,5 +1,7 @@
 """The job that measures one pair."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from curation import storage
 from curation.analysis.workbench import PreparedClean, workbench
 from curation.jobs.leases import Lease
@@ -28,6 +30,9 @@ def analyse_pair(lease: Lease) -> None:
     analysis = analyze(clean.reference, noisy, progress=report)
 
     lease.report(ANALYSED, "Drawing the pictures")
+    with ThreadPoolExecutor(1) as beside:
+        masks = beside.submit(lambda: (encode_png(analysis.mask), clean.pictures.overlay(analysis.mask).content))
+        drawn = clean.pictures.of_pair(noisy, analysis)
     pictures = [
         Picture(
             view=view,
@@ -36,10 +41,9 @@ def analyse_pair(lease: Lease) -> None:
             width=picture.width,
             height=picture.height,
         )
-        for view, picture in clean.pictures.of_pair(noisy, analysis).items()
+        for view, picture in drawn.items()
     ]
-    mask = storage.store([encode_png(analysis.mask)])
-    overlay = storage.store([clean.pictures.overlay(analysis.mask).content])
+    mask, overlay = (storage.store([content]) for content in masks.result())
     decoder = "; ".join(dict.fromkeys([clean.reference.frame.info.decoder, noisy.info.decoder]))
     with lease.commit():
         pair.record_analysis(analysis.figures, decoder=decoder, pictures=pictures, mask=mask, overlay=overlay)

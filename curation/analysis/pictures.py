@@ -1,5 +1,6 @@
 """A pair's pictures for people. Both frames get the clean one's development and orientation."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from io import BytesIO
 
@@ -39,19 +40,20 @@ class CleanPictures:
 
     def of_pair(self, noisy: Frame, analysis: Analysis) -> dict[Picture.View, Encoded]:
         gain = analysis.figures.gain
-        large, thumbnail = self._large_and_thumbnail(render(noisy, self._development, gain, LARGE_SIDE))
         overlap = Overlap.of(noisy.counts.shape, analysis.figures.shift)
         size = np.minimum(CROP_SIDE, overlap.size)
         within = (self._spot.astype(int) - size // 2 - overlap.clean_origin).clip(0, overlap.size - size)
-        clean_crop = _crop(self._frame, self._development, 1, within + overlap.clean_origin, size)
-        noisy_crop = _crop(noisy, self._development, gain, within + overlap.noisy_origin, size)
+        with ThreadPoolExecutor(2) as beside:
+            clean_crop = beside.submit(self._lossless_crop, self._frame, 1, within + overlap.clean_origin, size)
+            noisy_crop = beside.submit(self._lossless_crop, noisy, gain, within + overlap.noisy_origin, size)
+            large, thumbnail = self._large_and_thumbnail(render(noisy, self._development, gain, LARGE_SIDE))
         return {
             Picture.View.CLEAN_THUMBNAIL: self._thumbnail,
             Picture.View.CLEAN_LARGE: self._large,
-            Picture.View.CLEAN_CROP: self._png(clean_crop),
+            Picture.View.CLEAN_CROP: clean_crop.result(),
             Picture.View.NOISY_THUMBNAIL: thumbnail,
             Picture.View.NOISY_LARGE: large,
-            Picture.View.NOISY_CROP: self._png(noisy_crop),
+            Picture.View.NOISY_CROP: noisy_crop.result(),
         }
 
     def overlay(self, mask: NDArray[np.uint8]) -> Encoded:
@@ -69,8 +71,9 @@ class CleanPictures:
         image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), reducing_gap=1)
         return encoded, _encode(image, "jpeg", quality=85)
 
-    def _png(self, crop: NDArray[np.uint8]) -> Encoded:
-        """Lossless, as JPEG would smooth the very noise that a crop is there to show."""
+    def _lossless_crop(self, frame: Frame, gain: float, origin: NDArray, size: NDArray) -> Encoded:
+        """JPEG would smooth the very noise that a crop is there to show."""
+        crop = _crop(frame, self._development, gain, origin, size)
         return _encode(Image.fromarray(orient(crop, self._frame.info.orientation)), "png", compress_level=1)
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -65,6 +66,18 @@ def test_pictures_and_overlay_are_upright_and_the_mask_is_not(sender):
     assert min(large.getpixel(turned)) > 230
     assert overlay.getpixel(turned)[3] > 100
     assert overlay.getpixel((INSECT.y, INSECT.x))[3] == 0
+
+
+def test_a_white_level_that_only_one_frame_shows_is_not_taken_for_gain(sender, monkeypatch):
+    decode = Decoder.decode
+
+    def clipping_early(self, path, *, name):
+        frame = decode(self, path, name=name)
+        return replace(frame, white=14000, info=replace(frame.info, white=14000)) if name == "noisy" else frame
+
+    monkeypatch.setattr(Decoder, "decode", clipping_early)
+    [pair] = sender.finish({"clean": raw(100), "noisy": raw(1600)})["pairs"]
+    assert pair["analysis"]["gain"] == pytest.approx(1, rel=0.01)
 
 
 def test_every_frame_is_decoded_once(sender, decodes):

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import redis
 import requests
 import yaml
 
 from tests.curation.frames import raw
 from tests.remote import Remote
-from tests.servers import free_port, kill_tree, redis_server, running, site_environment, wait_for
+from tests.servers import DecoderGate, free_port, kill_tree, redis_server, running, site_environment, wait_for
 
 COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
 SERVICES = yaml.safe_load(COMPOSE_FILE.read_text())["services"]
@@ -47,6 +48,7 @@ class Containers(ExitStack):
         super().__init__()
         self.folder, self.port, self.addresses = folder, free_port(), addresses
         self.url = f"http://127.0.0.1:{self.port}"
+        self.gate = DecoderGate(folder)
 
     def start(self, name):
         assert not self.is_healthy(name)
@@ -55,7 +57,7 @@ class Containers(ExitStack):
             for variable, value in SERVICES[name]["environment"].items()
         }
         assert self.addresses.keys() < declared.keys()
-        own = self.addresses | {"RAWNIND_URL": self.url, "RAWNIND_LEASE_SECONDS": "2"}
+        own = self.addresses | self.gate.environment | {"RAWNIND_URL": self.url, "RAWNIND_LEASE_SECONDS": "2"}
         environment = site_environment(self.folder / "data", **declared | own)
         command = self._local(name, SERVICES[name]["command"])
         return self.enter_context(running(command, self.folder / f"{name}.log", env=environment))
@@ -77,7 +79,7 @@ class Containers(ExitStack):
 def test_the_services_survive_a_killed_worker_and_lost_connections(tmp_path, database_url):
     redis_port = free_port()
     with Containers(tmp_path, DATABASE_URL=database_url, REDIS_URL=f"redis://127.0.0.1:{redis_port}/0") as containers:
-        with redis_server(tmp_path, redis_port):
+        with redis_server(tmp_path, redis_port) as redis_url:
             started = {name: containers.start(name) for name in ["web", "worker", "gpu-worker", "sweeper"]}
             for name in started:
                 wait_for(lambda name=name: containers.is_healthy(name), pause=0.5)
@@ -88,9 +90,13 @@ def test_the_services_survive_a_killed_worker_and_lost_connections(tmp_path, dat
             wait_for(lambda: user.get("jobs/1")["state"] == "running")
             kill_tree(started["worker"])
             containers.heartbeat("worker").unlink()
+            containers.gate.open()
             containers.start("worker")
             wait_for(lambda: user.get("jobs/1")["state"] == "done")
             assert user.get("jobs/1")["attempts"] == 2
+            # A worker that acknowledges through Redis can stall for good if Redis stops at that moment.
+            with redis.from_url(redis_url) as broker:
+                assert {"cmdstat_brpop", "cmdstat_hdel"} & broker.info("commandstats").keys() == {"cmdstat_brpop"}
 
         # Redis is down, and the database drops everyone. Each file is then sent twice at once.
         with psycopg.connect(database_url) as connection:

@@ -14,7 +14,7 @@ import requests
 from imaging.limits import MAX_BYTES
 from tests.curation.frames import raw
 from tests.remote import Remote
-from tests.servers import RAWNIND, is_alive, serving, site_environment, wait_for
+from tests.servers import RAWNIND, DecoderGate, is_alive, serving, site_environment, wait_for
 
 SHORT_LEASE = {"RAWNIND_LEASE_SECONDS": "2"}
 
@@ -41,11 +41,11 @@ def test_a_job_outlives_every_kind_of_kill_and_a_poison_one_stops(tmp_path):
     def attempt_begins(number):
         return wait_for(lambda: (job := user.get("jobs/1"))["state"] == "running" and job["attempts"] == number)
 
-    with serving(tmp_path, **SHORT_LEASE) as site:
+    with serving(tmp_path, **SHORT_LEASE, **DecoderGate(tmp_path).environment) as site:
         user = Remote(site.url, "owner", site.owner_link)
         bracket = user.new_bracket()
         user.send(bracket, "noisy.dng", raw(6400, shot={"shift": (2, -3)}))
-        attempt_begins(1)  # each first attempt of a process has to start a decoder, which leaves time to kill it
+        attempt_begins(1)
         job_process(site.service("worker")).kill()
         attempt_begins(2)
         os.killpg(site.service("worker").pid, signal.SIGKILL)
