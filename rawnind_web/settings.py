@@ -109,7 +109,7 @@ TIME_ZONE = "UTC"
 # Database
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA_DIR / "db.sqlite3")}
+SQLITE: dict[str, object] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA_DIR / "db.sqlite3")}
 database = (env.db_url_config(DATABASE_URL) if DATABASE_URL else SQLITE) | {
     "CONN_MAX_AGE": 60,
     "CONN_HEALTH_CHECKS": True,

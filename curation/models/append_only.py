@@ -26,10 +26,11 @@ class AppendOnly(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]  # noqa: ANN401
+    def save(self, **kwargs: Any) -> None:  # noqa: ANN401
         if not self._state.adding:
             raise AppendOnlyError(type(self))
-        super().save(**kwargs | {"force_insert": True})
+        kwargs["force_insert"] = True
+        super().save(**kwargs)
 
     def delete(self, *args: object, **kwargs: object) -> NoReturn:
         raise AppendOnlyError(type(self))

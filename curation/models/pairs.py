@@ -43,7 +43,8 @@ class PairQuerySet(GuardedQuerySet["Pair"]):
 
 class Pair(models.Model):
     bracket = models.ForeignKey(Bracket, models.CASCADE, related_name="pairs")
-    clean = models.ForeignKey(Capture, models.CASCADE, related_name="pairs_as_clean")
+    # This hides `Model.clean()`, so no form can edit a pair; its verbs below are the only way to change one.
+    clean = models.ForeignKey(Capture, models.CASCADE, related_name="pairs_as_clean")  # type: ignore[assignment]
     noisy = models.ForeignKey(Capture, models.CASCADE, related_name="pairs_as_noisy")
     analysis = models.ForeignKey("Analysis", models.PROTECT, null=True, blank=True, related_name="+")
     mask = models.ForeignKey("MaskRevision", models.PROTECT, null=True, blank=True, related_name="+")
@@ -128,6 +129,7 @@ class Pair(models.Model):
         return decision
 
     def _record(self, subject: Subject, outcome: Outcome, by: User, reason: str) -> "Decision":
+        assert self.analysis_id and self.mask_id
         setattr(self, "status" if subject == Subject.PAIR else "mask_status", Outcome(outcome).status)
         return self.decisions.create(
             subject=subject,

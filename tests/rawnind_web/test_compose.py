@@ -60,7 +60,9 @@ class Containers(ExitStack):
         own = self.addresses | self.gate.environment | {"RAWNIND_URL": self.url, "RAWNIND_LEASE_SECONDS": "2"}
         environment = site_environment(self.folder / "data", **declared | own)
         command = self._local(name, SERVICES[name]["command"])
-        return self.enter_context(running(command, self.folder / f"{name}.log", env=environment))
+        process = self.enter_context(running(command, self.folder / f"{name}.log", env=environment))
+        self.callback(kill_tree, process)  # quicker than waiting for each to stop
+        return process
 
     def is_healthy(self, name):
         check = self._local(name, SERVICES[name]["healthcheck"]["test"][1:])
@@ -124,5 +126,4 @@ def test_the_services_survive_a_killed_worker_and_lost_connections(tmp_path, dat
             with ThreadPoolExecutor(6) as pool:
                 assert sorted(pool.map(accept, range(6))) == [200] + [409] * 5
             assert requests.get(f"{containers.url}/api/scenes/").json()["results"][0]["pair_count"] == 1
-            containers.close()
     assert not list((tmp_path / "data").glob("*.sqlite3"))
