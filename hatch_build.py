@@ -3,9 +3,9 @@
 import os
 import shutil
 import subprocess
+from importlib.metadata import files
 from pathlib import Path
 
-from deno import find_deno_bin
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCES = Path(__file__).parent / "frontend" / "browser"
@@ -16,7 +16,9 @@ def deno(*arguments: str | Path) -> str:
     """Runs Deno on the pages' sources, and gives what it printed."""
     # Deno fetches its bundler and packages from npm once, and by default would not trust a proxy's certificate.
     environment = {"DENO_TLS_CA_STORE": "mozilla,system", "DENO_NO_UPDATE_CHECK": "1", **os.environ}
-    return subprocess.check_output([find_deno_bin(), *arguments], cwd=SOURCES, env=environment, encoding="utf-8")
+    # The package's own `find_deno_bin` looks in the wrong place under pip's build isolation.
+    program = next(str(file.locate()) for file in files("deno") or [] if file.name == "deno")
+    return subprocess.check_output([program, *arguments], cwd=SOURCES, env=environment, encoding="utf-8")
 
 
 def bundle() -> None:

@@ -1,4 +1,6 @@
+from django.templatetags.static import static
 from django.urls import path
+from django.views.generic import RedirectView
 
 from frontend.views import account, jobs, pairs, scenes, uploads
 
@@ -14,4 +16,5 @@ urlpatterns = [
     path("jobs/", jobs.failed, name="jobs"),
     path("jobs/<int:pk>/retry/", jobs.retry, name="retry"),
     path("account/", account.account, name="account"),
+    path("favicon.ico", RedirectView.as_view(url=static("frontend/logo.svg"))),  # the admin's pages name no icon
 ]

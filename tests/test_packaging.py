@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 from tests import servers
 
 ROOT = Path(__file__).parents[1]
+PIP = [sys.executable, "-m", "pip"]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -36,9 +37,10 @@ def with_dependencies(requirements):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    """Built by way of the source archive, which so is checked too."""
+    """Built from the source archive in pip's own isolated environment, as for an install from a git URL."""
     folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT], check=True)
+    subprocess.run([sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", folder, ROOT], check=True)
+    subprocess.run([*PIP, "wheel", "--quiet", "--no-deps", *folder.glob("*.tar.gz")], cwd=folder, check=True)
     return next(folder.glob("*.whl"))
 
 
@@ -50,8 +52,7 @@ def install(wheel, prefix):
     entries = {file.parts[0]: package.locate_file(file.parts[0]) for package in needed for file in package.files}
     for name in entries.keys() - {"..", "__pycache__"}:
         (packages / name).symlink_to(entries[name])
-    pip = [sys.executable, "-m", "pip", "--python", prefix / "bin" / "python"]
-    subprocess.run([*pip, "install", "--quiet", "--no-index", wheel], check=True)
+    subprocess.run([*PIP, "--python", prefix / "bin" / "python", "install", "--quiet", "--no-index", wheel], check=True)
     return prefix / "bin" / "rawnind"
 
 

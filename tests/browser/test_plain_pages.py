@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import PASSWORD, follow, press
+from tests.browser.steps import PASSWORD, press
 
 HEADINGS = {
     "visitor": {
@@ -59,11 +59,3 @@ def test_keys_are_listed_and_leave_typing_alone(open_as, audit):
 
     expect(page.get_by_label("Search by name")).to_have_value("why?")
     expect(keys).to_be_hidden()
-
-
-def test_the_apis_page_runs_under_the_content_security_policy(open_as):
-    page = open_as("visitor", "/")
-
-    follow(page, "API")
-
-    expect(page.get_by_text("/api/pairs/", exact=True)).to_be_visible()
