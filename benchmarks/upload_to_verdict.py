@@ -8,7 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import psutil
@@ -65,7 +65,8 @@ def main() -> None:
     scene = Scene.drawn(height, round(1.5 * height))
 
     rounds = []
-    with tempfile.TemporaryDirectory() as name, serving(folder := Path(name)) as site:
+    # The site's log goes to standard error.
+    with redirect_stdout(sys.stderr), tempfile.TemporaryDirectory() as name, serving(folder := Path(name)) as site:
         user = Remote(site.url, "benchmark")
         through_site(site, user, shoot(folder, Scene.drawn(512, 768), 0))  # the worker starts, and compiles its loops
         for seed in range(options.rounds):  # new bytes each time, so that nothing is reused
