@@ -51,14 +51,14 @@ class Camera:
             curve=_tone_curve(log_uniform(rng, 2e-3, 4e-2), rng.uniform(0, 0.8)),
             crispness=min(1, rng.uniform(0, 1.3)),
             cores=rng.random() < 0.5,
-            luma_threshold=sigma * log_uniform(rng, 1, 5),
-            luma_radius=log_uniform(rng, 0.7, 2),
-            luma_kept=rng.uniform(0, 0.8) if cleans else 1,
+            luma_threshold=sigma * log_uniform(rng, 1.3, 6),
+            luma_radius=log_uniform(rng, 0.8, 2.5),
+            luma_kept=0.8 * rng.random() ** 2 if cleans else 1,
             chroma_threshold=sigma * log_uniform(rng, 2, 10),
-            chroma_shrink=int(rng.choice([1, 2, 4], p=[0.25, 0.45, 0.3])),
-            chroma_kept=max(0, rng.uniform(-0.4, 0.45)) if cleans else rng.uniform(0.3, 1),
+            chroma_shrink=int(rng.choice([1, 2, 4], p=[0.2, 0.4, 0.4])),
+            chroma_kept=max(0, rng.uniform(-0.5, 0.35)) if cleans else rng.uniform(0.3, 1),
             sharpening=max(0, rng.uniform(-0.3, 1.4)),
-            sharpening_radius=log_uniform(rng, 0.6, 1.6),
+            sharpening_radius=log_uniform(rng, 0.7, 2),
         )
 
     def develop(self, balanced: NDArray[np.float32]) -> Picture:

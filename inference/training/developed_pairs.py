@@ -1,6 +1,6 @@
 """Developed training pairs: one frame of a simulated camera, and the mean of its frames."""
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 import cv2
 import numpy as np
@@ -37,7 +37,7 @@ def developed_pair(rng: np.random.Generator, pictures: Pictures, size: int) -> D
         frame, mean = _frame_and_mean(rng, pictures, size + _MARGIN)
         codes, (top, left) = _saved(rng, _codes(frame), size)
         clean = mean[top : top + size, left : left + size]
-    return DevelopedPair(planar(codes.astype(np.float32) / 255), planar(clean))
+    return DevelopedPair(planar(np.divide(codes, 255, dtype=np.float32)), planar(clean))
 
 
 def _scene(rng: np.random.Generator, pictures: Pictures, size: int) -> Picture:
@@ -55,7 +55,7 @@ def _scene(rng: np.random.Generator, pictures: Pictures, size: int) -> Picture:
 def _frame_and_mean(rng: np.random.Generator, pictures: Pictures, size: int) -> tuple[Picture, Picture]:
     """The mean keeps the camera's look. Two frames whose noise is opposite give nearly what hundreds would."""
     sensor_size = size if rng.random() < 0.8 else 4 * round(size / log_uniform(rng, 0.75, 1.7) / 4)
-    noise = SensorNoise.random(rng, log_uniform(rng, 1.5e-4, 1.5e-2))
+    noise = SensorNoise.random(rng, log_uniform(rng, 2.5e-4, 1.5e-2))
     camera = Camera.random(rng, noise.a)
     exposure = log_uniform(rng, 0.25, 1.4) * np.exp(rng.normal(0, 0.1, (3, 1)))
     scene = mix(_scene(rng, pictures, sensor_size), exposure * camera.colours.from_srgb)
@@ -74,7 +74,7 @@ def _frame_and_mean(rng: np.random.Generator, pictures: Pictures, size: int) -> 
 
 
 def _saved(rng: np.random.Generator, codes: NDArray[np.uint8], size: int) -> tuple[NDArray[np.uint8], list[int]]:
-    """Most pictures leave the camera as JPEGs, and many are then cropped or saved again. Also gives the crop's origin."""
+    """Most leave the camera as JPEGs, and many are then cropped or saved again. Also gives the crop's origin."""
     if rng.random() < 0.8:
         codes = _jpeg(codes, rng.integers(85, 99), rng.choice([_HALF, _QUARTER]))
     saved_again = rng.random() < 0.5
@@ -89,7 +89,7 @@ def _codes(picture: Picture) -> NDArray[np.uint8]:
     return np.rint(255 * picture).astype(np.uint8)
 
 
-def _jpeg(codes: NDArray[np.uint8], quality: np.integer, sampling: np.integer) -> NDArray[np.uint8]:
+def _jpeg(codes: NDArray[np.uint8], quality: SupportsInt, sampling: SupportsInt) -> NDArray[np.uint8]:
     options = [cv2.IMWRITE_JPEG_QUALITY, int(quality), cv2.IMWRITE_JPEG_SAMPLING_FACTOR, int(sampling)]
     encoded = cv2.imencode(".jpg", cv2.cvtColor(codes, cv2.COLOR_RGB2BGR), options)[1]
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB), np.uint8)
