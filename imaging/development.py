@@ -15,7 +15,7 @@ _MAX_EXPOSURE = 16.0  # four stops: beyond that, a dark frame should look dark
 _BRIGHT_QUANTILE, _BRIGHT_TARGET = 0.99, 0.9
 _METERING_SIDE = 200
 _STRIP_ROWS = 64
-_SRGB_CODES = np.rint(255 * colour.srgb_curve(np.linspace(0, 1, 65536))).astype(np.uint8)
+_SRGB_CURVE = colour.srgb_curve(np.linspace(0, 1, 65536))
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,12 @@ class Development:
 
 
 def render(
-    frame: Frame, development: Development, gain: float = 1.0, longest_side: int | None = None
-) -> NDArray[np.uint8]:
+    frame: Frame,
+    development: Development,
+    gain: float = 1.0,
+    longest_side: int | None = None,
+    dtype: type[np.uint8 | np.uint16] = np.uint8,
+) -> NDArray:
     """(height, width, 3) sRGB in the sensor's orientation, shrunk in linear light if it exceeds `longest_side`."""
     camera: NDArray = demosaic(frame)
     height, width = camera.shape[:2]
@@ -57,12 +61,13 @@ def render(
     to_balanced = np.column_stack([np.diag(balance), -frame.black * balance])
     to_srgb = 65535 * development.exposure * np.array(development.camera_to_srgb)
     ceiling = min(gain, 1.0)  # a dimmed frame clips below 1, and its highlights would turn pink
-    picture = np.empty(camera.shape, np.uint8)
+    codes = np.rint(np.iinfo(dtype).max * _SRGB_CURVE).astype(dtype)
+    picture = np.empty(camera.shape, dtype)
     for top in range(0, len(camera), _STRIP_ROWS):
         rows = slice(top, top + _STRIP_ROWS)
         balanced = np.minimum(cv2.transform(camera[rows].astype(np.float32), to_balanced), ceiling)
         linear = cv2.transform(balanced, to_srgb).clip(0, 65535)
-        picture[rows] = _SRGB_CODES.take(linear.astype(np.uint16))
+        picture[rows] = codes.take(linear.astype(np.uint16))
     return picture
 
 

@@ -12,9 +12,12 @@ class RefusedFile(Exception):
         self.cause = cause
 
     def __str__(self) -> str:
-        # A name may hold line breaks, terminal escapes, or bytes that are not UTF-8.
-        line = f"{self.name}: {self.cause}"
-        return "".join(letter if _is_harmless(letter) else "\N{REPLACEMENT CHARACTER}" for letter in line)
+        return printable(f"{self.name}: {self.cause}")
+
+
+def printable(line: str) -> str:
+    """A name may hold line breaks, terminal escapes, or bytes that are not UTF-8."""
+    return "".join(letter if _is_harmless(letter) else "\N{REPLACEMENT CHARACTER}" for letter in line)
 
 
 def _is_harmless(letter: str) -> bool:

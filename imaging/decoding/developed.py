@@ -29,7 +29,7 @@ Image.MAX_IMAGE_PIXELS = None  # `check_size` is the limit
 
 
 @dataclass(frozen=True)
-class _Picture:
+class Picture:
     width: int
     height: int
     bits: int  # of each decoded code value: 8 or 16
@@ -39,12 +39,16 @@ class _Picture:
     gamma: float | None = None
 
 
-def read(source: Source, request: Request) -> Result:
+def read_picture(source: Source, with_pixels: bool) -> Picture:
     reader = {Container.JPEG: _jpeg, Container.PNG: _png, Container.TIFF: _tiff}[source.container]
     try:
-        picture = reader(source, request.want is not Want.INFO)
+        return reader(source, with_pixels)
     except (OSError, SyntaxError, EOFError, IndexError, ValueError, RuntimeError) as error:  # as the codecs raise them
         raise incomplete(f"its {source.container.name} data cannot be decoded") from error
+
+
+def read(source: Source, request: Request) -> Result:
+    picture = read_picture(source, request.want is not Want.INFO)
     shot = exif.read_exif(source)
     codes = None if picture.codes is None else _as_rgb(picture.codes)
     levels = 256 if codes is None else 2**picture.bits
@@ -73,7 +77,7 @@ def read(source: Source, request: Request) -> Result:
     return Result(info, 0.0, _WHITE, (codes if request.want is Want.ENCODED else _linearised(codes, profile),))
 
 
-def _jpeg(source: Source, with_pixels: bool) -> _Picture:
+def _jpeg(source: Source, with_pixels: bool) -> Picture:
     """Of a file with several pictures (MPO), the first."""
     image = JpegImagePlugin.JpegImageFile(source.file)
     width, height = image.size
@@ -86,10 +90,10 @@ def _jpeg(source: Source, with_pixels: bool) -> _Picture:
         image.draft(None, (1, 1))  # an eighth of the size still reads every byte
     image.load()
     codes = np.asarray(image) if with_pixels else None
-    return _Picture(width, height, 8, f"Pillow {PIL.__version__}", codes, image.info.get("icc_profile"))
+    return Picture(width, height, 8, f"Pillow {PIL.__version__}", codes, image.info.get("icc_profile"))
 
 
-def _png(source: Source, with_pixels: bool) -> _Picture:
+def _png(source: Source, with_pixels: bool) -> Picture:
     """Pillow checks every chunk; libpng decodes, since Pillow would drop the low byte of 16-bit colour."""
     image = PngImagePlugin.PngImageFile(source.file)
     check_size(*image.size)
@@ -98,10 +102,10 @@ def _png(source: Source, with_pixels: bool) -> _Picture:
     stated = None if "srgb" in image.info else image.info.get("gamma")
     library = f"imagecodecs {imagecodecs.__version__}"
     bits = max(8, source.data[_PNG_BIT_DEPTH_AT])
-    return _Picture(*image.size, bits, library, codes, image.info.get("icc_profile"), 1 / stated if stated else None)
+    return Picture(*image.size, bits, library, codes, image.info.get("icc_profile"), 1 / stated if stated else None)
 
 
-def _tiff(source: Source, with_pixels: bool) -> _Picture:
+def _tiff(source: Source, with_pixels: bool) -> Picture:
     page = source.directories[0]
     check_size(page.imagewidth, page.imagelength)
     decodes_to_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
@@ -113,7 +117,7 @@ def _tiff(source: Source, with_pixels: bool) -> _Picture:
         raise incomplete("some of its strips are missing")
     codes = _tiff_codes(page) if with_pixels else None
     bits = 16 if page.bitspersample > 8 and page.photometric != PHOTOMETRIC.PALETTE else 8
-    return _Picture(page.imagewidth, page.imagelength, bits, f"tifffile {tifffile.__version__}", codes, page.iccprofile)
+    return Picture(page.imagewidth, page.imagelength, bits, f"tifffile {tifffile.__version__}", codes, page.iccprofile)
 
 
 def _tiff_codes(page: tifffile.TiffPage) -> NDArray:

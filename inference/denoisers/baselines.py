@@ -21,6 +21,7 @@ Floats = NDArray[np.float32]
 _OPPONENT = np.array([[1, 1, 1] / np.sqrt(3), [1, 0, -1] / np.sqrt(2), [1, -2, 1] / np.sqrt(6)], np.float32)
 _PROBE = Box(0, 0, 192, 192)
 _BLOCK, _MOST_BLOCKS = 8, 4000
+_NOISE_BLOCK = 4
 _LEAST_SIGMA = 1e-5
 
 
@@ -39,7 +40,7 @@ class Baseline(Denoiser):
         sigmas = _demosaiced_sigmas(frame, stabiliser.sigmas)
 
         def denoise(window: Window) -> Pixels:
-            even = demosaic(_samples(stabiliser.apply(window.values(frame)), window), window.sensed)
+            even = demosaic(stabiliser.apply(window.values(frame)), window.sensed)
             return stabiliser.invert(self._smoothed(even, sigmas))
 
         return denoise
@@ -59,22 +60,22 @@ class NonLocalMeans(Baseline):
 
 
 class BM3D(Baseline):
+    _STRENGTH = 1.0
+
     def smooth(self, image: Floats) -> Floats:
-        from bm3d import bm3d
+        from bm3d import BM3DProfile, bm3d
 
-        return np.asarray(bm3d(image, 1.0), np.float32)
-
-
-def _samples(image: Floats, window: Window) -> Floats:
-    """Of full RGB, what the window's sensor records."""
-    return image if window.counts.shape[2] == 3 else (image * window.sensed.transpose(1, 2, 0)).sum(2, keepdims=True)
+        profile = BM3DProfile()
+        profile.num_threads = 1  # with more, its sums differ from run to run
+        return np.asarray(bm3d(image, self._STRENGTH, profile), np.float32)
 
 
 def _demosaiced_sigmas(frame: Frame, by_colour: Floats) -> Floats:
-    """The noise of luma and the chromas, found by demosaicing noise alone."""
+    """The noise of luma and the chromas, found by demosaicing noise alone, as white noise that is as strong in blocks."""
     window = Window.cut(frame, _PROBE)
     noise = by_colour * np.random.default_rng(0).standard_normal((*_PROBE.shape, 3), np.float32)
-    return (demosaic(_samples(noise, window), window.sensed) @ _OPPONENT.T).std(axis=(0, 1))
+    opponent = demosaic(noise, window.sensed) @ _OPPONENT.T
+    return _NOISE_BLOCK * cv2.blur(opponent, (_NOISE_BLOCK, _NOISE_BLOCK)).std(axis=(0, 1))
 
 
 def _developed_sigmas(frame: Frame) -> Floats:

@@ -4,17 +4,26 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from imaging.frame import Frame
+from inference.tiling import Window
+
 Floats = NDArray[np.float32]
 
 _NEAR = np.array([0.01, 0.5, 1, 0.5, 0.01], np.float32)
 _SMOOTH = np.array([1, 4, 6, 4, 1], np.float32)
 
 
-def demosaic(samples: Floats, sensed: NDArray[np.bool_]) -> Floats:
-    """(height, width, 3) from any filter array: colour comes from the neighbourhood, and detail from every sample."""
-    if samples.shape[2] == 3:
-        return samples
-    mosaic = samples[..., 0]
+def camera_rgb(window: Window, frame: Frame) -> Floats:
+    """The window demosaiced, on the frame's own scale."""
+    neutral = np.array(frame.info.neutral, np.float32)
+    return demosaic(window.values(frame) / neutral, window.sensed) * neutral
+
+
+def demosaic(image: Floats, sensed: NDArray[np.bool_]) -> Floats:
+    """Keeps what is `sensed` of a white-balanced image. Colour comes from around, and detail from every sample."""
+    if sensed.all():
+        return image
+    mosaic = np.choose(sensed.argmax(axis=0), image.transpose(2, 0, 1))
     red, green, blue = masks = sensed.astype(np.float32)
     smooth = [_mean_of(mosaic, mask, _SMOOTH) for mask in masks]
     greens = np.where(sensed[1], mosaic, mosaic + smooth[1] - red * smooth[0] - blue * smooth[2])

@@ -12,7 +12,7 @@ from imaging.errors import RefusedFile
 from imaging.frame import Frame
 from imaging.pairs.results import Noise
 from inference.denoisers.base import Filter, Pixels
-from inference.denoisers.demosaic import demosaic
+from inference.denoisers.demosaic import camera_rgb
 from inference.denoisers.network import NetworkDenoiser, as_pixels
 from inference.networks.paper_unet import PaperUNet
 from inference.tiling import Box, Window, padded
@@ -44,7 +44,7 @@ class PaperDenoiser(NetworkDenoiser):
         given, found = [], []
         for patch in patches[:: max(len(patches) // (2 * _PROBES), 1)][:_PROBES]:
             window = Window.cut(frame, padded(patch, frame, 0, self.multiple, self.needs_rggb))
-            given.append(demosaic(window.values(frame), window.sensed)[_PROBE_INSIDE].mean(dtype=np.float64))
+            given.append(camera_rgb(window, frame)[_PROBE_INSIDE].mean(dtype=np.float64))
             found.append(self.unscaled(window, frame)[_PROBE_INSIDE].mean(dtype=np.float64))
         if not (energy := np.dot(found, found)) > 0:
             raise RefusedFile(frame.info.name, f"the {self.model.name} model gives no picture for it")
@@ -63,5 +63,5 @@ class PaperLinearDenoiser(PaperDenoiser):
 
     def unscaled(self, window: Window, frame: Frame) -> Pixels:
         matrix = colour.camera_to_rec2020(frame.info.xyz_to_camera).astype(np.float32)
-        image = torch.from_numpy(demosaic(window.values(frame), window.sensed) @ matrix.T).to(self.device)
+        image = torch.from_numpy(camera_rgb(window, frame) @ matrix.T).to(self.device)
         return as_pixels(self.run(image.permute(2, 0, 1)[None])) @ np.linalg.inv(matrix).T

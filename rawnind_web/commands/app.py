@@ -2,7 +2,7 @@
 
 import typer
 
-from rawnind_web.commands import analyze, inspect, score, site
+from rawnind_web.commands import analyze, denoise, inspect, score, site
 
 app = typer.Typer(
     help="Build, curate and explore datasets of real camera noise.",
@@ -11,7 +11,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for on_files in (inspect.inspect, analyze.analyze, score.score):
+for on_files in (inspect.inspect, analyze.analyze, score.score, denoise.denoise):
     app.command(rich_help_panel="On files alone")(on_files)
 for on_dataset in (site.serve, site.worker, site.sweeper):
     app.command(rich_help_panel="On a dataset")(on_dataset)

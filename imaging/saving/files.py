@@ -1,0 +1,73 @@
+"""Writes a file whole or not at all."""
+
+import os
+import secrets
+from io import BytesIO
+from pathlib import Path
+
+import exiv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging.decoding.containers import Source, identify
+from imaging.dng import write_dng
+from imaging.errors import RefusedFile
+from imaging.frame import Frame
+from imaging.info import FrameInfo, Kind
+from imaging.saving import pictures
+from imaging.saving.formats import BY_SUFFIX, Format
+from imaging.saving.linear import as_frame
+from imaging.saving.shading import correct_shading
+from imaging.saving.tags import Tags
+
+_SRGB = 1  # in EXIF's list of colour spaces
+
+
+def save(target: Path, pixels: NDArray[np.float32], info: FrameInfo, original: Path, history: str) -> None:
+    """`pixels` is linear camera RGB made from `original`, and may be altered. The target's suffix picks the format.
+
+    The original is parsed again in this process, so it must be one that a `Decoder` has accepted.
+    """
+    try:
+        with original.open("rb") as file:
+            source = identify(file)
+            try:
+                correct_shading(pixels, info, source)
+            except ValueError as error:
+                raise RefusedFile(info.name, "its lens shading maps are damaged") from error
+            content = _content(as_frame(pixels, info), source, BY_SUFFIX[target.suffix.lower()], history)
+        _replace(target, content)
+    except OSError as error:
+        raise RefusedFile(str(target), f"cannot be written: {(error.strerror or str(error)).lower()}") from error
+    except (exiv2.Exiv2Error, RuntimeError) as error:  # as the codecs raise them
+        raise RefusedFile(str(target), f"cannot be written: {error}") from error
+
+
+def _content(frame: Frame, original: Source, form: Format, history: str) -> bytes:
+    tags = Tags(original.data, history)
+    if form is Format.DNG:
+        file = BytesIO()
+        write_dng(file, frame)
+        tags.add_dng_tags()
+        return tags.write(file.getbuffer())
+    if frame.info.kind is Kind.DEVELOPED:
+        picture = pictures.encoded_like(original, frame, form)
+    else:
+        picture = pictures.developed(frame, form)
+        tags.exif["Exif.Photo.ColorSpace"] = _SRGB
+        tags.exif["Exif.Iop.InteroperabilityIndex"] = "R98"
+    tags.exif["Exif.Image.Orientation"] = picture.orientation
+    return tags.write(picture.to_bytes(form), picture.icc)
+
+
+def _replace(target: Path, content: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

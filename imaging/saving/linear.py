@@ -1,0 +1,36 @@
+"""Linear pixels as unsigned counts, which have nothing below black."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from imaging.frame import Frame
+from imaging.info import FrameInfo, Kind
+
+_WHITE = 65535
+_REACH = 8  # pixels over which a negative value is made up for
+_STRIP_ROWS = 256
+
+
+def as_frame(pixels: NDArray[np.float32], info: FrameInfo) -> Frame:
+    """`pixels` is (height, width, 3) camera RGB, with black at 0 and white at 1."""
+    counts = np.empty(pixels.shape, np.uint16)
+    for top in range(0, len(pixels), _STRIP_ROWS):
+        margin = min(top, _REACH)
+        strip = _not_negative(pixels[top - margin : top + _STRIP_ROWS + _REACH])[margin : margin + _STRIP_ROWS]
+        counts[top : top + _STRIP_ROWS] = np.rint(_WHITE * np.minimum(strip, 1))
+    kind = Kind.LINEAR if info.kind is Kind.MOSAIC else info.kind
+    info = replace(info, kind=kind, cfa=None, pattern=None, black=(0.0, 0.0, 0.0), white=float(_WHITE))
+    return Frame(info, counts, 0.0, float(_WHITE))
+
+
+def _not_negative(pixels: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Keeps local means. A plain clip would lift shadows by the noise left in them, and white balance would tint them."""
+    lost = np.maximum(-pixels, 0)
+    if not lost.any():
+        return pixels
+    kept, side = pixels + lost, (2 * _REACH + 1,) * 2
+    dimmed = kept * (1 - cv2.blur(lost, side) / np.maximum(cv2.blur(kept, side), 1e-12)).clip(0)
+    return np.where(kept < 1, dimmed, kept).astype(np.float32, copy=False)

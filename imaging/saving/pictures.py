@@ -1,0 +1,82 @@
+"""PNG, JPEG and TIFF: a raw developed to sRGB, or a developed picture back in its own encoding."""
+
+from dataclasses import dataclass
+from io import BytesIO
+
+import imagecodecs
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+from tifffile import EXTRASAMPLE
+
+from imaging.decoding.containers import Container, Source
+from imaging.decoding.developed import Picture, read_picture
+from imaging.decoding.exif import read_exif
+from imaging.decoding.profiles import read_profile
+from imaging.development import Development, orient, render
+from imaging.frame import Frame
+from imaging.saving.formats import Format
+
+_JPEG_QUALITY = 95
+_LIGHT = np.linspace(0, 1, 65536)
+_SRGB_PRIMARIES, _D65 = (0.64, 0.33, 1, 0.30, 0.60, 1, 0.15, 0.06, 1), (0.3127, 0.3290, 1)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    codes: NDArray  # (height, width, channels) in uint8 or uint16: grey or RGB, and perhaps alpha
+    icc: bytes | None
+    orientation: int
+
+    def to_bytes(self, form: Format) -> bytes:
+        """The pixels alone, with neither profile nor orientation."""
+        channels = self.codes.shape[2]
+        codes = self.codes[..., 0] if channels == 1 else self.codes
+        if form is Format.PNG:
+            return bytes(imagecodecs.png_encode(codes, level=3))
+        if form is Format.JPEG:
+            return bytes(imagecodecs.jpeg8_encode(codes, level=_JPEG_QUALITY, subsampling="444", optimize=True))
+        file = BytesIO()
+        photometric, alpha = "rgb" if channels > 2 else "minisblack", () if channels % 2 else ("unassalpha",)
+        tifffile.imwrite(file, codes, photometric=photometric, extrasamples=alpha, metadata=None)
+        return file.getvalue()
+
+
+def developed(frame: Frame, form: Format) -> Encoded:
+    """Turned upright, since nothing else has this picture's pixels to compare it with."""
+    codes = render(frame, Development.of(frame), dtype=np.uint8 if form is Format.JPEG else np.uint16)
+    return Encoded(orient(codes, frame.info.orientation), imagecodecs.cms_profile("srgb"), 1)
+
+
+def encoded_like(original: Source, frame: Frame, form: Format) -> Encoded:
+    """With the original's curve, profile, orientation tag, greyness and alpha. A PNG keeps its depth too."""
+    picture, adobe_rgb = read_picture(original, with_pixels=True), read_exif(original).adobe_rgb
+    assert picture.codes is not None
+    stored, icc = np.atleast_3d(picture.codes), _icc(picture, adobe_rgb)
+    dtype = np.dtype({Format.JPEG: np.uint8, Format.TIFF: np.uint16}.get(form, stored.dtype))
+    most = np.iinfo(dtype).max
+    is_grey = icc[16:20] == b"GRAY" if icc else stored.shape[2] < 3
+
+    curves = np.maximum.accumulate(read_profile(len(_LIGHT), picture.icc, picture.gamma, adobe_rgb).curves)
+    tables = [np.rint(most * np.interp(_LIGHT, curve, _LIGHT)).astype(dtype) for curve in curves.T]
+    planes = [tables[channel][frame.counts[..., channel]] for channel in ((1,) if is_grey else range(3))]
+    if form is not Format.JPEG and _has_alpha(original, stored.shape[2]):
+        planes.append(stored[..., -1].astype(dtype) * dtype.type(most // np.iinfo(stored.dtype).max))
+    return Encoded(np.dstack(planes), icc, frame.info.orientation)
+
+
+def _icc(picture: Picture, adobe_rgb: bool) -> bytes | None:
+    """Few programs heed a camera's Adobe RGB flag or a PNG's gamma, and only some formats can hold them."""
+    if picture.icc:
+        return picture.icc
+    if adobe_rgb:
+        return imagecodecs.cms_profile("adobergb")
+    if picture.gamma and abs(picture.gamma - 2.2) > 0.05:
+        return imagecodecs.cms_profile("rgb", whitepoint=_D65, primaries=_SRGB_PRIMARIES, gamma=picture.gamma)
+    return None
+
+
+def _has_alpha(original: Source, channels: int) -> bool:
+    if original.container is Container.TIFF:  # its extra channels may be saved selections
+        return channels == 4 and original.directories[0].extrasamples[0] != EXTRASAMPLE.UNSPECIFIED
+    return channels % 2 == 0

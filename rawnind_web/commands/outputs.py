@@ -1,0 +1,63 @@
+"""Where each result of a command goes, so that none takes the place of an input, another result or a stranger."""
+
+import hashlib
+from collections.abc import Iterable
+from itertools import chain, count
+from pathlib import Path
+
+from imaging.errors import RefusedFile
+from imaging.saving.formats import BY_SUFFIX
+
+_FORMATS = "end it in .dng, .tif, .png or .jpg"
+_OTHER_PICTURES = (".avif", ".bmp", ".exr", ".gif", ".heic", ".heif", ".jxl", ".webp")
+_MADE_BY = "Made by RawNIND Web from sha256:"
+
+
+def origin(source: Path) -> str:
+    """How a result's history starts, by which a later run knows it."""
+    with source.open("rb") as file:
+        return _MADE_BY + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Outputs:
+    def __init__(self, out: Path, inputs: Iterable[Path], *, one_file: bool, overwrite: bool) -> None:
+        self._out, self._overwrite = out, overwrite
+        self._is_file = not out.is_dir() and out.suffix.lower() in BY_SUFFIX
+        self._inputs = {_identity(path) for path in inputs if path.exists()}
+        self._taken: set[str] = set()
+        if self._is_file and not one_file:
+            raise RefusedFile(str(out), "names one file, and several inputs or a folder need a folder")
+        if not (self._is_file or out.is_dir()) and (out.exists() or out.suffix.lower() in _OTHER_PICTURES):
+            raise RefusedFile(str(out), f"this format cannot be written; {_FORMATS}, or name a folder")
+
+    def claim(self, source: Path, suffix: str, history: str) -> Path:
+        """`suffix` is for a folder. `history` is the source's `origin`."""
+        target = self._out if self._is_file else self._out / self._free_name(source, suffix)
+        if target.exists():
+            if _identity(target) in self._inputs:
+                raise RefusedFile(str(source), f"its result would overwrite the input {target}; choose another --out")
+            if not (self._overwrite or self._is_replaceable(target, history)):
+                raise RefusedFile(str(source), f"{target} already exists; add --overwrite to replace it")
+        return target
+
+    def _free_name(self, source: Path, suffix: str) -> str:
+        """Compared without case, as memory cards and Macs do."""
+        longer = source.stem + source.suffix.replace(".", "-")
+        stems = chain([source.stem, longer], (f"{longer}-{number}" for number in count(2)))
+        name = next(stem + suffix for stem in stems if (stem + suffix).casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name
+
+    def _is_replaceable(self, target: Path, history: str) -> bool:
+        """An earlier result: of any input if it was named, and of the same input if the name is ours."""
+        from imaging.saving.tags import read_history
+
+        if not target.is_file():
+            return False
+        return target.stat().st_size == 0 or read_history(target).startswith(_MADE_BY if self._is_file else history)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same through any link or spelling."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
