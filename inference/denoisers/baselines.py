@@ -50,7 +50,7 @@ class Baseline(Denoiser):
 
 
 class NonLocalMeans(Baseline):
-    _STRENGTH = 0.6
+    _STRENGTH = 0.95
     _UNIT, _ZERO = 8, 32768  # OpenCV takes integers; its table of weights grows with their range
 
     def smooth(self, image: Floats) -> Floats:
@@ -60,7 +60,7 @@ class NonLocalMeans(Baseline):
 
 
 class BM3D(Baseline):
-    _STRENGTH = 1.0
+    _STRENGTH = 1.25  # the best in PSNR on the training photographs, as is non-local means's
 
     def smooth(self, image: Floats) -> Floats:
         from bm3d import BM3DProfile, bm3d
