@@ -18,7 +18,6 @@ from packaging.utils import canonicalize_name
 from tests import servers
 
 ROOT = Path(__file__).parents[1]
-PIP = [sys.executable, "-m", "pip"]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -35,24 +34,33 @@ def with_dependencies(requirements):
     return {name for name, _ in seen}
 
 
+def pip_of_new_environment(prefix):
+    venv.create(prefix, symlinks=True)
+    return [sys.executable, "-m", "pip", "--python", prefix / "bin" / "python"]
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    """Built from the source archive in pip's own isolated environment, as for an install from a git URL."""
+    """Built from the source archive where no build tool is installed, as for an install from a git URL."""
     folder = tmp_path_factory.mktemp("dist")
     subprocess.run([sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", folder, ROOT], check=True)
-    subprocess.run([*PIP, "wheel", "--quiet", "--no-deps", *folder.glob("*.tar.gz")], cwd=folder, check=True)
+    subprocess.run(
+        [*pip_of_new_environment(folder / "builder"), "wheel", "--quiet", "--no-deps", *folder.glob("*.tar.gz")],
+        cwd=folder,
+        check=True,
+    )
     return next(folder.glob("*.whl"))
 
 
 def install(wheel, prefix):
     """Dependencies are linked from this environment, since installing them again would take gigabytes."""
-    venv.create(prefix, symlinks=True)
+    pip = pip_of_new_environment(prefix)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": prefix}))
     needed = map(distribution, with_dependencies(PYPROJECT["project"]["dependencies"]))
     entries = {file.parts[0]: package.locate_file(file.parts[0]) for package in needed for file in package.files}
     for name in entries.keys() - {"..", "__pycache__"}:
         (packages / name).symlink_to(entries[name])
-    subprocess.run([*PIP, "--python", prefix / "bin" / "python", "install", "--quiet", "--no-index", wheel], check=True)
+    subprocess.run([*pip, "install", "--quiet", "--no-index", wheel], check=True)
     return prefix / "bin" / "rawnind"
 
 
