@@ -5,9 +5,11 @@ from curation.ingest.inspecting import inspect_upload
 from curation.ingest.placing import place_uploads
 from curation.jobs.runner import Handler
 from curation.models import Job
+from curation.previews.turns import take_turn
 
 HANDLERS: dict[str, Handler] = {
     Job.Kind.INSPECT: inspect_upload,
     Job.Kind.SORT: place_uploads,
     Job.Kind.ANALYSE: analyse_pair,
+    Job.Kind.PREVIEW: take_turn,
 }

@@ -9,6 +9,7 @@ from curation.analysis.api import AnalysisViewSet, MaskViewSet
 from curation.catalogue.api import CameraViewSet, CaptureViewSet, SceneViewSet
 from curation.ingest.api import BracketViewSet
 from curation.jobs.api import JobViewSet
+from curation.previews.api import PreviewViewSet
 from curation.review.api import DecisionViewSet, PairViewSet
 
 router = DefaultRouter()
@@ -20,6 +21,7 @@ router.register("captures", CaptureViewSet)
 router.register("pairs", PairViewSet)
 router.register("analyses", AnalysisViewSet)
 router.register("masks", MaskViewSet, basename="mask")
+router.register("previews", PreviewViewSet, basename="preview")
 router.register("decisions", DecisionViewSet)
 router.register("jobs", JobViewSet)
 

@@ -1,6 +1,8 @@
 """The Celery app. Its messages only wake workers, so none needs to be acknowledged late or answered."""
 
+import os
 import threading
+from importlib import import_module
 from pathlib import Path
 
 from celery import Celery, bootsteps
@@ -11,6 +13,8 @@ from django.db import close_old_connections
 
 JOB_TIME_LIMIT_S = 1800  # a hung job would otherwise renew its lease for ever
 HEARTBEAT_S = 5
+QUEUES_VARIABLE = "RAWNIND_WORKER_QUEUES"  # tells a worker's spawned child what it is for
+WARM_UPS = {"analysis": "imaging.pairs.analysis", "inference": "curation.previews.warming"}
 # With emulated acknowledgements, a worker whose Redis goes away during one never takes another message.
 REDIS_OPTIONS = {"ack_emulation": False, "socket_connect_timeout": 2, "socket_timeout": 10}
 
@@ -61,8 +65,11 @@ class Heartbeat(bootsteps.StartStopStep):
 
 
 @worker_process_init.connect
-def compile_kernels(**kwargs: object) -> None:
-    """The first start takes a while to compile them, and files can be inspected meanwhile."""
-    from imaging.pairs.analysis import warm_up
+def warm_up(**kwargs: object) -> None:
+    """Compiling loops and loading networks takes a while, and jobs that need neither can run meanwhile."""
 
-    threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
+    def warm() -> None:
+        for queue in os.environ[QUEUES_VARIABLE].split():
+            import_module(WARM_UPS[queue]).warm_up()
+
+    threading.Thread(target=warm, name="warm-up", daemon=True).start()

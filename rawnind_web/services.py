@@ -67,8 +67,9 @@ def run_worker(queues: Sequence[str], heartbeat: Path | None = None) -> None:
     from celery.exceptions import SecurityWarning
 
     from rawnind_web import sqlite_broker
-    from rawnind_web.celery import Heartbeat, app
+    from rawnind_web.celery import QUEUES_VARIABLE, Heartbeat, app
 
+    os.environ[QUEUES_VARIABLE] = " ".join(queues)
     if not settings.REDIS_URL:
         sqlite_broker.poll_quickly()
     if heartbeat:
@@ -80,12 +81,14 @@ def run_worker(queues: Sequence[str], heartbeat: Path | None = None) -> None:
 
 def run_sweeper(heartbeat: Path | None = None) -> None:
     from curation.jobs.sweeper import sweep
+    from curation.previews.asking import tidy
     from rawnind_web import sqlite_broker
 
     while True:
         try:
             close_old_connections()
             sweep()
+            tidy()
             if not settings.REDIS_URL:
                 sqlite_broker.prune()
             if heartbeat:

@@ -164,7 +164,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "curation.web.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_THROTTLE_CLASSES": ["curation.web.throttles.Reads", "curation.web.throttles.Writes"],
-    "DEFAULT_THROTTLE_RATES": {"reads": "6000/min", "writes": "1200/min", "tokens": "10/min"},
+    "DEFAULT_THROTTLE_RATES": {"reads": "6000/min", "previews": "500/s", "writes": "1200/min", "tokens": "10/min"},
     "NUM_PROXIES": PROXY_COUNT,
 }
 
@@ -183,6 +183,8 @@ SPECTACULAR_SETTINGS = {
         "FrameKind": "curation.models.choices.KINDS",
         "JobKind": "curation.models.jobs.Job.Kind",
         "JobState": "curation.models.jobs.Job.State",
+        "LayerKind": "curation.previews.pairs.LayerKind",
+        "PreviewState": "curation.previews.asking.State",
         "Role": "curation.models.choices.Role",
         "UploadState": "curation.models.scenes.Upload.State",
     },
@@ -191,6 +193,7 @@ SPECTACULAR_SETTINGS = {
 # Uploads and jobs
 
 QUOTA_GB = env.float("RAWNIND_QUOTA_GB", default=200)  # for each contributor; all of RawNIND is 120
+PREVIEW_GB = env.float("RAWNIND_PREVIEW_GB", default=10)  # of tiles; a 24 MP frame takes 0.2
 DATA_UPLOAD_MAX_NUMBER_FILES = 0  # no form takes a file, and Django would spool one of any size to disk
 
 JOB_LEASE_SECONDS = env.float("RAWNIND_LEASE_SECONDS", default=15)

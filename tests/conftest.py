@@ -10,7 +10,8 @@ from django.core.cache import caches
 from PIL import Image
 
 from curation import storage
-from curation.models import Camera, Licence, Picture, Role, Scene, Sensor, User
+from curation.models import Camera, Coding, Display, Licence, Picture, Role, Scene, Sensor, User
+from imaging.info import FrameInfo, Kind
 from imaging.pairs.results import Figures, Noise, Recipe, Verdict
 from tests import servers
 
@@ -27,6 +28,19 @@ FIGURES = Figures(
     reasons=(),
     regions=(),
     noise=Noise((1.4e-3,) * 3, (3e-6,) * 3),
+)
+IDENTITY = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+CODING = Coding(scale=45000.0, offset=3072, white=16024.0)
+DISPLAY = Display(
+    white_balance=(2, 1, 1.5),
+    camera_to_srgb=IDENTITY,
+    exposure=1,
+    clean=CODING,
+    noisy=CODING,
+    noisy_info=FrameInfo(
+        *("noisy.dng", Kind.MOSAIC, 60, 40, None, None, None, None, None, 1, "RGGB", ((0, 1), (1, 2))),
+        *((1024,), 16024, IDENTITY, (0.5, 1, 0.7), "none"),
+    ),
 )
 
 
@@ -84,7 +98,7 @@ def make_pair(curator):
         pictures = [
             Picture(view=view, blob=image, media_type="image/png", width=60, height=40) for view in Picture.View
         ]
-        pair.record_analysis(figures, decoder="none", pictures=pictures, mask=image, overlay=image)
+        pair.record_analysis(figures, display=DISPLAY, decoder="none", pictures=pictures, mask=image, overlay=image)
         if status != "pending":
             {"accepted": pair.accept, "rejected": pair.reject}[status](by=curator, revision=pair.revision)
         return pair

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from curation import storage
+from curation.analysis.display import display_of
 from curation.analysis.workbench import PreparedClean, workbench
 from curation.jobs.leases import Lease
 from curation.models import Job, Picture
@@ -45,5 +46,8 @@ def analyse_pair(lease: Lease) -> None:
     ]
     mask, overlay = (storage.store([content]) for content in masks.result())
     decoder = "; ".join(dict.fromkeys([clean.reference.frame.info.decoder, noisy.info.decoder]))
+    display = display_of(clean.reference, noisy)
     with lease.commit():
-        pair.record_analysis(analysis.figures, decoder=decoder, pictures=pictures, mask=mask, overlay=overlay)
+        pair.record_analysis(
+            analysis.figures, display=display, decoder=decoder, pictures=pictures, mask=mask, overlay=overlay
+        )

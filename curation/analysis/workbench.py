@@ -37,6 +37,10 @@ class Workbench:
     def _decoder(self) -> Decoder:
         return Decoder().__enter__()  # its subprocess lasts as long as the worker
 
+    def start_decoder(self) -> None:
+        """Ahead of the first file, which would otherwise wait for the subprocess's imports."""
+        _ = self._decoder
+
     def decode_ahead(self, sha256: str, name: str) -> Frame:
         """Decodes a file, and keeps the frame for its analysis in place of the oldest."""
         frame = self._frame(sha256, name)

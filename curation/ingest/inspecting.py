@@ -15,7 +15,7 @@ GRAIN_ROWS = 256
 
 def inspect_upload(lease: Lease) -> None:
     upload, bracket = lease.job.upload, lease.job.bracket
-    assert upload
+    assert upload and bracket
     lease.report(0, "Reading the file")
     try:
         frame = workbench.decode_ahead(upload.blob_id, upload.name)

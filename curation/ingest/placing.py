@@ -10,6 +10,7 @@ NO_PAIR = "A pair needs a clean and a noisy frame from one camera, at one size."
 
 def place_uploads(lease: Lease) -> None:
     bracket = lease.job.bracket
+    assert bracket
     with lease.commit():  # nothing here decodes, so it all fits in the transaction
         bracket.lock()
         submitted = bracket.uploads.filter(created_at__lte=bracket.submitted_at)

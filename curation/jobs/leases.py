@@ -13,6 +13,7 @@ from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
 from curation.models import Job
+from curation.models.jobs import ATTEMPTS
 
 BEATS_PER_LEASE = 5
 
@@ -47,6 +48,24 @@ class Lease:
         if not self._held.update(progress=progress, stage=stage):
             raise LeaseLost
 
+    def check(self) -> None:
+        if not self._held.exists():
+            raise LeaseLost
+
+    def make_way(self, priority: int) -> None:
+        """Goes back in the queue, behind the others of that priority. A turn that went well spends no attempt."""
+        self._held.update(
+            state=Job.State.QUEUED,
+            priority=priority,
+            made_way_at=Now(),
+            attempt_limit=self.job.attempts + ATTEMPTS,
+            lease_ends_at=None,
+        )
+
+    def remove(self) -> None:
+        """Ends a job that leaves no record."""
+        self._held.delete()
+
     @contextmanager
     def commit(self) -> Iterator[None]:
         """The transaction that saves the result and ends the job, only if this attempt is still the current one."""
@@ -63,7 +82,8 @@ class Lease:
         if self.job.attempts < self.job.attempt_limit:
             self._held.update(state=Job.State.QUEUED, progress=0, stage="", lease_ends_at=None)
         else:
-            self.fail(f"{self.job.subject}: gave up after {self.job.attempts} attempts: {cause}")
+            spent = self.job.attempts if self.job.made_way_at is None else ATTEMPTS
+            self.fail(f"{self.job.subject}: gave up after {spent} attempts: {cause}")
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:

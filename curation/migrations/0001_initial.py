@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ("ms_ssim", models.FloatField(blank=True, null=True, verbose_name="MS-SSIM")),
                 ("ms_ssim_developed", models.FloatField(blank=True, null=True, verbose_name="MS-SSIM, developed")),
                 ("measured", models.JSONField()),
+                ("displayed", models.JSONField(help_text="How the viewer codes and develops the frames.")),
             ],
             options={
                 "verbose_name_plural": "analyses",
@@ -547,8 +548,24 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("inspect", "Inspect"), ("sort", "Sort"), ("analyse", "Analyse")], max_length=16
+                        choices=[
+                            ("inspect", "Inspect"),
+                            ("sort", "Sort"),
+                            ("analyse", "Analyse"),
+                            ("preview", "Preview"),
+                        ],
+                        max_length=16,
                     ),
+                ),
+                (
+                    "preview",
+                    models.CharField(
+                        blank=True, help_text="The key of `product`.", max_length=32, null=True, unique=True
+                    ),
+                ),
+                (
+                    "product",
+                    models.JSONField(blank=True, help_text="What a preview's job makes. It has no bracket.", null=True),
                 ),
                 (
                     "queue",
@@ -561,7 +578,7 @@ class Migration(migrations.Migration):
                 (
                     "priority",
                     models.PositiveSmallIntegerField(
-                        choices=[(10, "Interactive"), (20, "Upload"), (30, "Bulk")], default=20
+                        choices=[(10, "Interactive"), (20, "Upload"), (25, "Visit"), (30, "Bulk")], default=20
                     ),
                 ),
                 (
@@ -585,11 +602,21 @@ class Migration(migrations.Migration):
                 ("error", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("started_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "made_way_at",
+                    models.DateTimeField(
+                        blank=True, help_text="Jobs that work in steps take turns by this.", null=True
+                    ),
+                ),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "bracket",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="curation.bracket"
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="curation.bracket",
                     ),
                 ),
                 (

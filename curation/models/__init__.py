@@ -4,6 +4,7 @@ from curation.models.accounts import User, Viewer, is_curator
 from curation.models.append_only import AppendOnly, AppendOnlyError
 from curation.models.blobs import Blob
 from curation.models.choices import Licence, Outcome, Role, Sensor, Split, Status, Subject
+from curation.models.display import Coding, Display
 from curation.models.jobs import Job
 from curation.models.pairs import Analysis, CannotDecide, Decision, MaskRevision, Pair, Picture
 from curation.models.scenes import Bracket, Camera, Capture, Scene, Upload
@@ -17,7 +18,9 @@ __all__ = [
     "Camera",
     "CannotDecide",
     "Capture",
+    "Coding",
     "Decision",
+    "Display",
     "Job",
     "Licence",
     "MaskRevision",

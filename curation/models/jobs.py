@@ -29,6 +29,13 @@ def wake(queue: str) -> None:
 class JobQuerySet(GuardedQuerySet["Job"]):
     contributor = "bracket__scene__contributor"
 
+    def current(self) -> Self:
+        """A preview is nobody's work: the viewer reports on it, to whoever may see its pair."""
+        return self.exclude(kind=Job.Kind.PREVIEW)
+
+    def previews(self) -> Self:
+        return self.filter(kind=Job.Kind.PREVIEW)
+
     def unfinished(self) -> Self:
         return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
 
@@ -36,9 +43,9 @@ class JobQuerySet(GuardedQuerySet["Job"]):
         """Jobs that can start, the most urgent first. Sorting waits until the bracket's files have been inspected."""
         inspecting = Job.objects.unfinished().filter(kind=Job.Kind.INSPECT, bracket=OuterRef("bracket"))
         queued = self.filter(~Q(kind=Job.Kind.SORT) | ~Exists(inspecting), state=Job.State.QUEUED)
-        return queued.order_by("priority", "pk")
+        return queued.order_by("priority", F("made_way_at").asc(nulls_first=True), "pk")
 
-    def enqueue(self, kind: str, bracket: Bracket, **fields: object) -> "Job":
+    def enqueue(self, kind: str, bracket: Bracket | None, **fields: object) -> "Job":
         """Call this in the transaction that causes the work."""
         job = self.create(kind=kind, bracket=bracket, **fields)
         transaction.on_commit(partial(wake, job.queue))
@@ -50,6 +57,7 @@ class Job(models.Model):
         INSPECT = "inspect"
         SORT = "sort"
         ANALYSE = "analyse"
+        PREVIEW = "preview"
 
     class Queue(models.TextChoices):
         ANALYSIS = "analysis"
@@ -58,6 +66,7 @@ class Job(models.Model):
     class Priority(models.IntegerChoices):
         INTERACTIVE = 10
         UPLOAD = 20
+        VISIT = 25
         BULK = 30
 
     class State(models.TextChoices):
@@ -67,9 +76,11 @@ class Job(models.Model):
         FAILED = "failed"
 
     kind = models.CharField(max_length=16, choices=Kind)
-    bracket = models.ForeignKey(Bracket, models.CASCADE, related_name="jobs")
+    bracket = models.ForeignKey(Bracket, models.CASCADE, null=True, blank=True, related_name="jobs")
     upload = models.ForeignKey(Upload, models.CASCADE, null=True, blank=True, related_name="jobs")
     pair = models.ForeignKey(Pair, models.CASCADE, null=True, blank=True, related_name="jobs")
+    preview = models.CharField(max_length=32, null=True, blank=True, unique=True, help_text="The key of `product`.")
+    product = models.JSONField(null=True, blank=True, help_text="What a preview's job makes. It has no bracket.")
     queue = models.CharField(max_length=16, choices=Queue, default=Queue.ANALYSIS)
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.UPLOAD)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
@@ -81,6 +92,7 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True, blank=True)
+    made_way_at = models.DateTimeField(null=True, blank=True, help_text="Jobs that work in steps take turns by this.")
     finished_at = models.DateTimeField(null=True, blank=True)
 
     objects = JobQuerySet.as_manager()
@@ -97,7 +109,9 @@ class Job(models.Model):
         """What the job works on, as its contributor knows it."""
         if self.upload:
             return self.upload.name
-        return self.pair.noisy.name if self.pair else self.bracket.scene.name
+        if self.pair:
+            return self.pair.noisy.name
+        return self.bracket.scene.name if self.bracket else "The preview"
 
     def retry(self) -> bool:
         """Gives a failed job fresh attempts, ahead of others as someone is waiting. False if it had not failed."""

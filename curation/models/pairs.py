@@ -13,10 +13,11 @@ from curation.models.accounts import GuardedQuerySet, User, Viewer, is_curator
 from curation.models.append_only import AppendOnly, AppendOnlyQuerySet
 from curation.models.blobs import Blob
 from curation.models.choices import RECIPES, VERDICTS, Outcome, Status, Subject
+from curation.models.display import Display
 from curation.models.scenes import Bracket, Capture
 from imaging.pairs.results import METHOD_VERSION, Figures
 
-FIGURES = TypeAdapter(Figures)
+FIGURES, DISPLAY = TypeAdapter(Figures), TypeAdapter(Display)
 
 
 class CannotDecide(Exception):
@@ -78,7 +79,14 @@ class Pair(models.Model):
 
     @transaction.atomic
     def record_analysis(
-        self, figures: Figures, *, decoder: str, pictures: Sequence["Picture"], mask: Blob, overlay: Blob
+        self,
+        figures: Figures,
+        *,
+        display: Display,
+        decoder: str,
+        pictures: Sequence["Picture"],
+        mask: Blob,
+        overlay: Blob,
     ) -> None:
         """Makes a new analysis and its mask the current ones. No curator has seen them, so the pair is pending."""
         self.refresh_from_db(from_queryset=Pair.objects.select_for_update(no_key=True))
@@ -93,6 +101,7 @@ class Pair(models.Model):
             ms_ssim=figures.ms_ssim,
             ms_ssim_developed=figures.ms_ssim_developed,
             measured=FIGURES.dump_python(figures, mode="json"),
+            displayed=DISPLAY.dump_python(display, mode="json"),
         )
         for picture in pictures:
             picture.analysis = self.analysis
@@ -168,6 +177,7 @@ class Analysis(AppendOnly):
     ms_ssim = models.FloatField("MS-SSIM", null=True, blank=True)
     ms_ssim_developed = models.FloatField("MS-SSIM, developed", null=True, blank=True)
     measured = models.JSONField()
+    displayed = models.JSONField(help_text="How the viewer codes and develops the frames.")
 
     objects = AnalysisQuerySet.as_manager()
 
@@ -181,6 +191,10 @@ class Analysis(AppendOnly):
     @cached_property
     def figures(self) -> Figures:
         return FIGURES.validate_python(self.measured)
+
+    @cached_property
+    def display(self) -> Display:
+        return DISPLAY.validate_python(self.displayed)
 
     @cached_property
     def pictures(self) -> dict[str, "Picture"]:

@@ -20,6 +20,12 @@ class Reads(UserRateThrottle):
         return request.method not in SAFE_METHODS or super().allow_request(request, view)
 
 
+class Previews(Reads):
+    """A viewer reads tiles by the hundred, which must not use up the allowance for pages."""
+
+    scope = "previews"
+
+
 class Writes(UserRateThrottle):
     scope = "writes"
 

@@ -26,7 +26,7 @@ _SRGB = np.polynomial.polynomial.polyfit(_roots, 1.055 * _roots ** (4 / 2.4) - 0
 
 
 @kernel
-def _convert_row(counts: NDArray[np.uint16], recipe: Floats, encode: bool, out: Floats) -> None:
+def convert_row(counts: NDArray[np.uint16], recipe: Floats, encode: bool, out: Floats) -> None:
     """Interleaved counts to three planes. `recipe` holds the rows scale, offset and ceiling, and then a matrix."""
     scale_r, scale_g, scale_b = recipe[0, 0], recipe[0, 1], recipe[0, 2]
     offset_r, offset_g, offset_b = recipe[1, 0], recipe[1, 1], recipe[1, 2]
@@ -155,7 +155,7 @@ def score_first_band(
         for y in range(max(top - pad_y, 0), min(top - pad_y + tile.shape[2], size[0])):
             for which in range(2):
                 row, x = images[which][origins[which, 0] + y], origins[which, 1]
-                _convert_row(row[3 * (x + first) : 3 * (x + last)], recipes[which], encode, converted[which])
+                convert_row(row[3 * (x + first) : 3 * (x + last)], recipes[which], encode, converted[which])
             for channel in range(3):
                 one, other = converted[0, channel], converted[1, channel]
                 total, difference = tile[0, channel, y + pad_y - top, skip:], tile[1, channel, y + pad_y - top, skip:]

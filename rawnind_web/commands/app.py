@@ -13,7 +13,7 @@ app = typer.Typer(
 
 for on_files in (inspect.inspect, analyze.analyze, score.score, denoise.denoise):
     app.command(rich_help_panel="On files alone")(on_files)
-for on_dataset in (site.serve, site.worker, site.sweeper):
+for on_dataset in (site.serve, site.worker, site.sweeper, site.add_model):
     app.command(rich_help_panel="On a dataset")(on_dataset)
 app.command(
     rich_help_panel="On a dataset",

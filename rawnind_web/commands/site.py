@@ -41,7 +41,7 @@ def serve(
 
     children = [Child(["web", str(listener.fileno())], descriptors=[listener.fileno()])]
     if not web_only:
-        children += [Child(["worker", Job.Queue.ANALYSIS.value]), Child(["sweeper"])]
+        children += [*(Child(["worker", queue]) for queue in Job.Queue.values), Child(["sweeper"])]
     if settings.DEMO:
         children.append(Child(["demo"], once=True))
 
@@ -76,6 +76,20 @@ def sweeper(heartbeat: Heartbeat = None) -> None:
 
     with suppress(KeyboardInterrupt):
         run_sweeper(heartbeat)
+
+
+def add_model(
+    file: Annotated[Path, typer.Argument(help="Safetensors, or a PyTorch state dict. Nothing in it is run.")],
+    title: Annotated[str | None, typer.Option(help="Shown in the viewer.", show_default="the file's name")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Take the place of a model of that name.")] = False,
+) -> None:
+    """Offer a denoiser in the viewer, from weights for the RawNIND paper's U-Nets or for one of our networks."""
+    with _site(migrate=False):
+        from curation.previews import adding
+
+        model = adding.add_model(file, title, replace=replace)
+    assert model.weights
+    typer.echo(f"Added {model.title}, for {model.takes}. To withdraw it, delete {model.weights.path}")
 
 
 def manage(context: typer.Context) -> None:

@@ -19,7 +19,9 @@ def decide(api, curator, pair):
 
 def analyse_again(pair):
     blob = pair.mask.blob
-    pair.record_analysis(pair.analysis.figures, decoder="newer", pictures=[], mask=blob, overlay=blob)
+    pair.record_analysis(
+        pair.analysis.figures, display=pair.analysis.display, decoder="newer", pictures=[], mask=blob, overlay=blob
+    )
 
 
 def test_a_decision_pins_what_the_curator_saw(pair, decide, api, contributor):

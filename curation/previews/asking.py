@@ -1,0 +1,93 @@
+"""The web's side of the queue. A product has one job at most, whose row lasts only while there is work or a failure."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.db.models import TextChoices
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from curation.models import Job
+from curation.previews import wants
+from curation.previews.products import PRODUCT, Layer, Product, Scoring
+from inference.tiling import Box
+
+MOST_JOBS_FOR_VISITORS, MOST_JOBS = 32, 64
+FAILURE_KEPT = timedelta(minutes=10)
+OVERDUE = timedelta(seconds=20)
+
+
+class State(TextChoices):
+    FAILED = "failed"
+    BUSY = "busy"
+    WAITING = "waiting"
+    WORKING = "working"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Answer:
+    state: State
+    detail: str = ""
+
+
+def ask(product: Product, box: Box, *, as_manager: bool) -> Answer:
+    """Has that part made first. `as_manager` is for the pair's contributor and for curators, who go before visitors."""
+    priority = _priority(product, box, as_manager)
+    # The job is read before the files, so that one that has just ended is not queued again.
+    job = Job.objects.filter(preview=product.key).defer("product").first()
+    if not product.lacks(box):
+        if not (isinstance(product, Layer) and not product.slow and product.lacks(product.grid.whole)):
+            return Answer(State.DONE)
+        priority = Job.Priority.BULK
+    if job and job.state == Job.State.FAILED:
+        return Answer(State.FAILED, job.error)
+    room = MOST_JOBS if as_manager else MOST_JOBS_FOR_VISITORS
+    if not job and Job.objects.previews().unfinished().count() >= room:
+        return Answer(State.BUSY, "Many previews are being made. This one starts when there is room.")
+
+    wants.note(product.key, box, priority)
+    if not job:
+        with suppress(IntegrityError), transaction.atomic():  # of those who ask at once, one gets the key
+            described = {"preview": product.key, "product": PRODUCT.dump_python(product, mode="json")}
+            Job.objects.enqueue(Job.Kind.PREVIEW, None, queue=Job.Queue.INFERENCE, priority=priority, **described)
+        return Answer(State.WAITING)
+    if priority < job.priority:
+        Job.objects.filter(pk=job.pk).update(priority=priority)
+    if job.attempts:
+        return Answer(State.WORKING)
+    overdue = timezone.now() - job.created_at > OVERDUE
+    return Answer(State.WAITING, "The inference workers are busy, or none is running." if overdue else "")
+
+
+def ask_for_scores(scoring: Scoring, box: Box, *, as_manager: bool) -> Answer:
+    """Asks for the tiles that they need first, and answers with the worst state among those."""
+    lacking = [(layer, part) for layer, part in scoring.inputs(box) if layer.lacks(part)]
+    answers = [ask(layer, layer.grid.widened(part), as_manager=as_manager) for layer, part in lacking]
+    answers = answers or [ask(scoring, box, as_manager=as_manager)]
+    return min(answers, key=lambda answer: list(State).index(answer.state))
+
+
+def forget_failures(products: Iterable[Product]) -> None:
+    Job.objects.filter(preview__in=[product.key for product in products], state=Job.State.FAILED).delete()
+
+
+def tidy() -> None:
+    """For the sweeper. Workers end abandoned jobs too, but none may be running."""
+    previews = Job.objects.previews()
+    queued = previews.filter(state=Job.State.QUEUED)
+    abandoned = [key for key in queued.values_list("preview", flat=True) if not wants.living(str(key))]
+    for over in (queued.filter(preview__in=abandoned), previews.filter(finished_at__lt=Now() - FAILURE_KEPT)):
+        if over.exists():  # a delete would take SQLite's write lock at every sweep
+            over.delete()
+    wants.clear_abandoned()
+
+
+def _priority(product: Product, box: Box, as_manager: bool) -> int:
+    takes_long = box == product.overlap if isinstance(product, Scoring) else product.slow
+    if takes_long:
+        return Job.Priority.BULK
+    return Job.Priority.INTERACTIVE if as_manager else Job.Priority.VISIT

@@ -1,0 +1,45 @@
+"""The site's denoisers: the catalogue, and the weights files that the owner has added."""
+
+import logging
+from functools import lru_cache
+from pathlib import Path
+
+from django.conf import settings
+
+from curation.previews import cache
+from imaging.errors import RefusedFile
+from inference.catalogue import Model, catalogue, from_file
+
+NOISY, CLEAN, MASK = FRAME_LAYERS = "noisy", "clean", "mask"  # no model may take these names
+
+logger = logging.getLogger(__name__)
+
+
+def added_folder() -> Path:
+    return settings.DATA_DIR / "models"
+
+
+def added_files() -> list[Path]:
+    return [added_folder() / name for name in sorted(cache.names_in(added_folder())) if not name.startswith(".")]
+
+
+def models() -> dict[str, Model]:
+    """By name. The folder is read each time, so an added model needs no restart. A bad file hides only itself."""
+    offered = catalogue()
+    for path in added_files():
+        try:
+            model = from_file(path)
+            if model.name in FRAME_LAYERS or offered.setdefault(model.name, model) is not model:
+                raise RefusedFile(path.name, f"the name {model.name} is taken")
+        except RefusedFile as refusal:
+            _warn_once(str(refusal))
+    return offered
+
+
+def is_slow(model: Model) -> bool:
+    return model.architecture == "bm3d"
+
+
+@lru_cache
+def _warn_once(refusal: str) -> None:
+    logger.warning("An added model is left out. %s", refusal)

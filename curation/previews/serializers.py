@@ -1,0 +1,119 @@
+"""Previews as the API shows them."""
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from curation.analysis.serializers import numbers
+from curation.models import Pair, Picture
+from curation.previews.asking import State
+from curation.previews.grid import TILE
+from curation.previews.pairs import LayerKind, Offer, PairPreview
+from inference.catalogue import default_for
+
+
+class DevelopmentSerializer(serializers.Serializer):
+    """`srgb_curve(exposure * camera_to_srgb @ min(white_balance * gain * value, min(gain, 1)))`, clipped to 0..1."""
+
+    white_balance = numbers()
+    camera_to_srgb = serializers.ListField(child=numbers(), help_text="By rows.")
+    exposure = serializers.FloatField()
+
+
+class LayerSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(LayerKind.choices)
+    title = serializers.CharField()
+    description = serializers.CharField()
+    scale = serializers.FloatField(source="coding.scale", help_text="`value = (code - offset) / scale`.")
+    offset = serializers.IntegerField(source="coding.offset")
+    gain = serializers.FloatField(help_text="Matches the layer to the clean frame.")
+    version = serializers.CharField(source="model.version", default="")
+    card = serializers.DictField(child=serializers.CharField(), source="model.card", default=dict)
+    unavailable = serializers.CharField(help_text="Why this user cannot have it; empty if they can.")
+    slow = serializers.BooleanField(source="layer.slow", help_text="Made at level 0 only, and only where asked.")
+    url = serializers.SerializerMethodField()
+
+    def get_url(self, offer: Offer) -> str:
+        return reverse("api:preview-layer", args=[self.context["pair"], offer.name])
+
+
+class NeighbourSerializer(serializers.ModelSerializer):
+    pair = serializers.IntegerField(source="pk")
+    iso = serializers.IntegerField(source="noisy.iso", allow_null=True)
+    exposure_s = serializers.FloatField(source="noisy.exposure_s", allow_null=True)
+    name = serializers.CharField(source="noisy.name")
+    clean_iso = serializers.IntegerField(source="clean.iso", allow_null=True)
+    thumbnail_url = serializers.SerializerMethodField()
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Pair
+        fields = ["pair", "iso", "exposure_s", "name", "clean", "clean_iso", "status", "thumbnail_url", "url"]
+
+    def get_thumbnail_url(self, pair: Pair) -> str:
+        return reverse("api:analysis-picture", args=[pair.analysis_id, Picture.View.NOISY_THUMBNAIL])
+
+    def get_url(self, pair: Pair) -> str:
+        return reverse("api:preview-detail", args=[pair.pk])
+
+
+class ManifestSerializer(serializers.Serializer):
+    pair = serializers.IntegerField(source="pair.pk")
+    width = serializers.IntegerField(source="grid.width", help_text="Of both frames, unrotated.")
+    height = serializers.IntegerField(source="grid.height")
+    orientation = serializers.IntegerField(source="pair.clean.orientation", help_text="EXIF's 1 to 8.")
+    tile_size = serializers.IntegerField(default=TILE)
+    levels = serializers.IntegerField(source="grid.levels")
+    shift = serializers.ListField(child=serializers.IntegerField(), source="analysis.figures.shift")
+    gain = serializers.FloatField(source="analysis.gain")
+    development = DevelopmentSerializer(source="analysis.display")
+    default_model = serializers.SerializerMethodField()
+    layers = LayerSerializer(source="offers", many=True)
+    bracket = serializers.SerializerMethodField()
+
+    def get_default_model(self, preview: PairPreview) -> str:
+        return default_for(preview.analysis.display.noisy_info).name
+
+    @extend_schema_field(NeighbourSerializer(many=True))
+    def get_bracket(self, preview: PairPreview) -> object:
+        pairs = Pair.objects.visible_to(preview.user).filter(bracket=preview.pair.bracket, analysis__isnull=False)
+        return NeighbourSerializer(pairs.select_related("clean", "noisy").in_bracket_order(), many=True).data
+
+
+class BoxSerializer(serializers.Serializer):
+    """In a frame's pixels, unrotated. `bottom` and `right` are the first outside, and default to the frame's edges."""
+
+    top = serializers.IntegerField(required=False)
+    left = serializers.IntegerField(required=False)
+    bottom = serializers.IntegerField(required=False)
+    right = serializers.IntegerField(required=False)
+
+
+class ViewSerializer(BoxSerializer):
+    level = serializers.IntegerField(min_value=0, default=0)
+
+
+class AnswerSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(State.choices)
+    detail = serializers.CharField(help_text="One line for the user, or empty.")
+
+
+class TileStateSerializer(serializers.Serializer):
+    row = serializers.IntegerField()
+    column = serializers.IntegerField()
+    made = serializers.FloatField(help_text="From 0 to 1.")
+
+
+class LayerStateSerializer(AnswerSerializer):
+    progress = serializers.FloatField(help_text="The share of the frame that is made.")
+    tiles = TileStateSerializer(many=True)
+
+
+class ScoresSerializer(serializers.Serializer):
+    covers = serializers.ChoiceField(["region", "frame"])
+    box = BoxSerializer()
+    masked = serializers.BooleanField(help_text="False if this user may not see the mask, which is then not used.")
+    pixels = serializers.IntegerField(help_text="How many the mask keeps in the box.")
+    psnr = serializers.FloatField(allow_null=True)
+    ms_ssim = serializers.FloatField(allow_null=True)
