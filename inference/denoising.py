@@ -41,31 +41,32 @@ class Denoising:
         """The part of `box` inside the frame. The tiles' grid is fixed, so its pixels are those of `whole`."""
         box &= Box.around(self.frame)
         pixels = np.empty((*box.shape, 3), np.float32)
-        waiting, done = box.tiles(self.denoiser.tile) if box.area else [], 0
-        while waiting:
-            tile = waiting.pop(0)
-            wanted, side = tile & box, tile.shape[0]
-            if side > self.denoiser.tile:
-                waiting[:0] = wanted.tiles(self.denoiser.tile)
-                continue
-            try:
-                pixels[wanted.within(box)] = self._denoised(tile, wanted)
-            except torch.OutOfMemoryError:
-                if side <= _SMALLEST_TILE:
-                    raise
-                self.denoiser.tile = side // 2
-                waiting.insert(0, tile)
-                continue
-            done += wanted.area
+        tiles, done = box.tiles(self.denoiser.tile) if box.area else [], 0
+        for area in self.denoiser.threads.map(lambda tile: self._fill(pixels, box, tile), tiles):
+            done += area
             if progress:
                 progress(done / box.area)
         return pixels
 
+    def _fill(self, pixels: Pixels, box: Box, tile: Box) -> int:
+        """Denoises one tile into `pixels`, which cover `box`, and says how many they were."""
+        wanted, side = tile & box, tile.shape[0]
+        if side <= self.denoiser.tile:
+            try:
+                pixels[wanted.within(box)] = self._denoised(tile, wanted)
+                return wanted.area
+            except torch.OutOfMemoryError:
+                if side <= _SMALLEST_TILE:
+                    raise
+                self.denoiser.tile = min(self.denoiser.tile, side // 2)
+        # Outside the handler, whose traceback would keep the failed attempt's memory.
+        return sum(self._fill(pixels, box, part) for part in wanted.tiles(self.denoiser.tile))
+
     def _denoised(self, tile: Box, wanted: Box) -> Pixels:
         denoiser, frame = self.denoiser, self.frame
-        box = padded(tile & Box.around(frame), frame, denoiser.halo, denoiser.multiple, denoiser.needs_rggb)
+        box = padded(tile & Box.around(frame), frame, self._filter.halo, denoiser.multiple, denoiser.needs_rggb)
         window = Window.cut(frame, box)
-        pixels = self._filter(window)
+        pixels = self._filter.apply(window)
         if not np.isfinite(pixels).all():
             raise RefusedFile(frame.info.name, f"the {denoiser.model.name} model gives values that are not numbers")
         return restore_white(pixels, window, frame)[wanted.within(box)]

@@ -72,7 +72,7 @@ class Window:
 
 
 def padded(tile: Box, frame: Frame, halo: int, multiple: int, rggb: bool) -> Box:
-    """The tile with its halo, as far as the frame reaches, grown to a grid of `multiple` that starts on red if asked."""
+    """The tile with its halo, as far as the frame reaches, on a grid of `multiple` that starts on red if asked."""
     red_y, red_x = np.argwhere(np.array(frame.info.pattern) == 0)[0].tolist() if rggb else (0, 0)
 
     def span(start: int, stop: int, size: int, red: int) -> tuple[int, int]:

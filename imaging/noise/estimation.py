@@ -6,7 +6,6 @@ in those, on the cells that have least in the others, and what texture still lea
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,11 +17,14 @@ from imaging.noise.sampling import by_brightness, read_cells
 from imaging.pairs.results import Noise
 
 _MOST_CELLS, _FEWEST_CELLS = 30_000, 12
-_BRIGHTEST = 0.9  # of white: above it, too much of the noise is clipped
+_BRIGHTEST = (0.9, 0.99)  # of white, beyond which too much of the noise is clipped; the second for want of others
 _QUIET_SHARE = 1 / 12  # of a cell's directions
 _FLAT_SHARE, _FEWEST_FLAT = 0.15, 300  # of the cells
 _LEAK_BOOST = 1.25  # noise in the measure of texture flattens the slope that is fitted to it
 _MOST_LEAK = 0.5
+_DOUBT = 1.2  # of what was taken off for texture
+_DEMOSAICED_LOSS = 2  # a good demosaic divides the variance in the quiet directions by about this
+_STRONGEST_TEXTURE = 0.08  # of the mean level: a sigma above it is noise
 _TINY = 1e-20
 
 Indices = NDArray[np.int64]
@@ -43,40 +45,43 @@ class _Readings:
 
 
 def measure_noise(frame: Frame) -> Noise:
-    """One `a` and `b` for all colours of a raw. For full RGB, the white noise that is as strong in 2x2 blocks."""
-    span = frame.white - frame.black
-    floor = -frame.black / span
-    a = b = 0.0
-    if min(frame.counts.shape[:2]) >= 2 * CELL:
-        white_frame, pooled = _whitened(frame)
-        cell_sites = sites(white_frame)
-        samples = _unclipped_cells(white_frame, cell_sites, floor)
-        if len(samples) >= _FEWEST_CELLS:
-            a, b = _fit(_read(samples, cell_sites), pooled, floor)
-    b = max(b, 1 / 12 / span**2)  # rounding to whole counts
+    """One `a` and `b` for all colours of a raw. For full RGB, they are green's."""
+    a, b = _of_mosaic(frame) if frame.info.kind is Kind.MOSAIC else _of_green(frame)
+    b = max(b, 1 / 12 / (frame.white - frame.black) ** 2)  # rounding to whole counts
     return Noise((a, a, a), (b, b, b))
 
 
-def _whitened(frame: Frame) -> tuple[Frame, int]:
-    """A frame whose samples have independent noise, and what to multiply their variance by."""
-    if frame.info.kind is Kind.MOSAIC:
-        return frame, 1
-    if not np.ptp(frame.counts[::7, ::7], axis=2).any():  # a monochrome sensor: three copies of the same noise
-        return replace(frame, info=replace(frame.info, pattern=((0, 1), (1, 2))), counts=frame.counts[..., 0]), 3
-    # Demosaicing has smoothed the noise of single pixels, but left most of that of blocks.
-    height, width = frame.info.height // 2, frame.info.width // 2
-    halved = cv2.resize(frame.counts[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-    return replace(frame, counts=np.asarray(halved, np.uint16)), 4
+def _of_mosaic(frame: Frame) -> tuple[float, float]:
+    if min(frame.counts.shape[:2]) < CELL:
+        return 0.0, 0.0
+    floor, cell_sites = -frame.black / (frame.white - frame.black), sites(frame)
+    samples, beside = _unclipped_cells(frame, cell_sites, floor)
+    return _fit(_read(samples, cell_sites), beside, floor) if len(samples) >= _FEWEST_CELLS else (0.0, 0.0)
 
 
-def _unclipped_cells(frame: Frame, cell_sites: Indices, floor: float) -> Doubles:
-    """(cells, sites), spread evenly over the frame."""
+def _of_green(frame: Frame) -> tuple[float, float]:
+    """Demosaicing makes neighbours share their noise. Every other pixel has its own, but more texture too."""
+    green = replace(frame, info=replace(frame.info, pattern=((0, 1), (1, 2))), counts=frame.counts[..., 1])
+    thinned = replace(green, counts=green.counts[::2, ::2])
+    level = max(float(replace(green, counts=green.counts[::8, ::8]).values().mean()), 0)
+    a, b = _of_mosaic(thinned)
+    if a * level + b > (_STRONGEST_TEXTURE * level) ** 2:
+        return a, b
+    close_a, close_b = (_DEMOSAICED_LOSS * term for term in _of_mosaic(green))
+    return min((a, b), (close_a, close_b), key=lambda line: line[0] * level + line[1])
+
+
+def _unclipped_cells(frame: Frame, cell_sites: Indices, floor: float) -> tuple[Doubles, Doubles]:
+    """(cells, sites) spread evenly over the frame, and the brightness around each, in which its noise has no part."""
     rows, columns = frame.counts.shape[0] // CELL, frame.counts.shape[1] // CELL
     spread = np.linspace(0, rows * columns - 1, min(rows * columns, _MOST_CELLS)).astype(np.int64)
-    cells = read_cells(frame, (0, 0), np.stack(np.divmod(spread, columns), axis=1))
-    samples = cells[:, cell_sites[:, 2], cell_sites[:, 0], cell_sites[:, 1]].astype(np.float64)
+    places = np.stack(np.divmod(spread, columns), axis=1)
+    cells, left, right = (read_cells(frame, (0, 0), np.add(places, (0, step)) % (rows, columns)) for step in (0, -1, 1))
+    samples = cells.reshape(len(cells), -1).astype(np.float64)
+    brightest = _colour_means(samples, cell_sites).max(axis=1)
     is_border = (np.ptp(samples, axis=1) == 0) & (samples[:, 0] <= max(floor, 0))
-    return samples[(_colour_means(samples, cell_sites).max(axis=1) < _BRIGHTEST) & ~is_border]
+    usable = (brightest < np.clip(np.quantile(brightest, 0.1), *_BRIGHTEST)) & ~is_border
+    return samples[usable], (left + right).mean(axis=(1, 2, 3), dtype=np.float64)[usable]
 
 
 def _colour_means(samples: Doubles, cell_sites: Indices) -> Doubles:
@@ -110,18 +115,18 @@ def _read(samples: Doubles, cell_sites: Indices) -> _Readings:
     return _Readings(means, shares / scale, squares[:, :count].mean(axis=1), squares[:, count:].mean(axis=1))
 
 
-def _flat_groups(cells: _Readings) -> list[Indices]:
+def _flat_groups(cells: _Readings, brightness: Doubles) -> list[Indices]:
     """From dark to bright. White noise is independent between directions, so the choice leaves `quiet` unbiased."""
     level, share = np.abs(cells.level), max(_FLAT_SHARE, _FEWEST_FLAT / len(cells.quiet))
     groups = []
-    for group in by_brightness(cells.level):
+    for group in by_brightness(brightness):
         roughness = cells.loud[group] / (level[group] + 0.5 * level[group].mean() + _TINY)
         groups.append(group[np.argsort(roughness)[: int(share * len(group)) + 1]])
     return groups
 
 
-def _variances(cells: _Readings, groups: list[Indices]) -> Doubles:
-    """Each group's noise: where its line of `quiet` against `loud` has the two equal, as they are with no texture."""
+def _variances(cells: _Readings, groups: list[Indices]) -> tuple[Doubles, Doubles]:
+    """Each group's noise, where its line of `quiet` against `loud` has the two equal, and its worth in cells."""
     level, quiet, loud = cells.level, [], []
     shared = spread = 0.0
     for group in groups:
@@ -133,21 +138,33 @@ def _variances(cells: _Readings, groups: list[Indices]) -> Doubles:
         quiet.append(steady.mean())
         loud.append(cells.loud[group].mean())
     leak = np.clip(_LEAK_BOOST * shared / (spread + _TINY), 0, _MOST_LEAK)
-    return np.clip((np.array(quiet) - leak * np.array(loud)) / (1 - leak), 0.2 * np.array(quiet), quiet)
+    seen = np.array(quiet) + _TINY
+    variances = np.clip((seen - leak * np.array(loud)) / (1 - leak), 0.2 * seen, seen)
+    doubt = _DOUBT * (seen / variances - 1)
+    return variances, 1 / (1 / np.array([len(group) for group in groups]) + doubt**2)
 
 
-def _fit(cells: _Readings, pooled: int, floor: float) -> tuple[float, float]:
+def _fit(cells: _Readings, brightness: Doubles, floor: float) -> tuple[float, float]:
     """The `a` and `b` whose clipped noise, mixed from the three colours, shows these variances."""
-    groups = _flat_groups(cells)
-    variances, counts = pooled * _variances(cells, groups), np.array([len(group) for group in groups], float)
+    groups = _flat_groups(cells, brightness)
+    variances, counts = _variances(cells, groups)
     shares = np.array([cells.shares[group].mean(axis=0) for group in groups]) + _TINY
     seen = np.array([(cells.means[group] * cells.shares[group]).mean(axis=0) for group in groups]) / shares
     signal, left = seen.clip(0), np.ones(len(groups))
     for _ in range(20):
-        a, b = fit_line((signal * shares).sum(axis=1), variances / left, counts * left**2)
-        # Clipping at black hides the read noise, and hardly any sensor has less than an electron of it.
-        b = max(b, min(a * a, variances.max()))
+        a, b = _sensor_line((signal * shares).sum(axis=1), variances / left, counts * left**2)
         means, clipped = (moment.reshape(-1, 3) for moment in clipped_moments(signal.ravel(), a, b, floor))
         left = ((clipped * shares).sum(axis=1) / ((a * signal + b + _TINY) * shares).sum(axis=1)).clip(0.1, 1)
         signal = (signal + seen - means).clip(0)
     return a, b
+
+
+def _sensor_line(signal: Doubles, variances: Doubles, weights: Doubles) -> tuple[float, float]:
+    """Clipping at black hides the read noise, and hardly any sensor has less than an electron of it."""
+    a, b = fit_line(signal, variances, weights)
+    if b >= a * a:
+        return a, b
+    weights = weights / (a * signal + a * a)
+    level, variance = np.average(signal, weights=weights), np.average(variances, weights=weights)
+    a = float(np.sqrt(level**2 / 4 + variance) - level / 2)
+    return a, a * a

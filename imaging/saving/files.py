@@ -44,7 +44,7 @@ def save(target: Path, pixels: NDArray[np.float32], info: FrameInfo, original: P
 
 
 def _content(frame: Frame, original: Source, form: Format, history: str) -> bytes:
-    tags = Tags(original.data, history)
+    tags = Tags(original.data, frame.info, history)
     if form is Format.DNG:
         file = BytesIO()
         write_dng(file, frame)

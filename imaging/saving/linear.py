@@ -27,7 +27,7 @@ def as_frame(pixels: NDArray[np.float32], info: FrameInfo) -> Frame:
 
 
 def _not_negative(pixels: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Keeps local means. A plain clip would lift shadows by the noise left in them, and white balance would tint them."""
+    """Keeps local means. A plain clip would lift shadows by their remaining noise, and so tint them."""
     lost = np.maximum(-pixels, 0)
     if not lost.any():
         return pixels

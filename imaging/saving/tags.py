@@ -1,36 +1,36 @@
 """Carries an original's metadata over to a file made from it."""
 
+import re
 from contextlib import suppress
+from fractions import Fraction
 from mmap import mmap
 from pathlib import Path
 
 import exiv2
 
 import imaging.decoding.exif  # noqa: F401  # mutes exiv2's log
+from imaging.info import FrameInfo
 
 _HISTORY = "Exif.Image.ImageHistory"
 _WHOLE_GROUPS = ("Photo", "GPSInfo", "Iop")
-# Maker notes hold offsets into their own file, and the others describe pixels that are gone.
-_LEFT_BEHIND = """MakerNote InteroperabilityTag CFAPattern PixelXDimension PixelYDimension ComponentsConfiguration
-    CompressedBitsPerPixel""".split()
-_ABOUT_THE_SHOT = (
-    """Make Model Artist Copyright ImageDescription Rating XResolution YResolution ResolutionUnit""".split()
+# Each of these is a pattern for tags' names.
+# Maker notes hold offsets into their own file, and the others describe pixels that are gone, or repeat a tag.
+_LEFT_BEHIND = (
+    "MakerNote|InteroperabilityTag|CFAPattern|Pixel[XY]Dimension|ComponentsConfiguration|CompressedBitsPerPixel"
+    "|ShutterSpeedValue|ApertureValue"
 )
-# A DNG may keep these in its first directory, where other formats' readers do not look.
-_EXPOSURE = "ExposureTime FNumber ISOSpeedRatings DateTimeOriginal FocalLength".split()
-_DNG_COLOUR = """UniqueCameraModel BaselineExposure LensInfo CameraSerialNumber AnalogBalance CameraCalibrationSignature
-    ColorMatrix1 ColorMatrix2 CalibrationIlluminant1 CalibrationIlluminant2 CameraCalibration1 CameraCalibration2
-    ForwardMatrix1 ForwardMatrix2 ProfileName ProfileCopyright ProfileEmbedPolicy ProfileCalibrationSignature
-    ProfileHueSatMapDims ProfileHueSatMapData1 ProfileHueSatMapData2 ProfileHueSatMapEncoding ProfileToneCurve
-    ProfileLookTableDims ProfileLookTableData ProfileLookTableEncoding""".split()
-_DNG_GEOMETRY = "DefaultCropOrigin DefaultCropSize DefaultScale OpcodeList3".split()
+_ABOUT_THE_SHOT = "Make|Model|Artist|Copyright|ImageDescription|Rating|[XY]Resolution|ResolutionUnit"
+_EXPOSURE = "ISOSpeedRatings|DateTimeOriginal|FocalLength"  # a raw may keep them where pictures' readers do not look
+_DNG_CAMERA = "UniqueCameraModel|BaselineExposure|LensInfo|CameraSerialNumber"
+_DNG_COLOUR = r"AnalogBalance|(Color|Forward)Matrix\d|CalibrationIlluminant\d|CameraCalibration.+|Profile(?!Gain).+"
+_DNG_GEOMETRY = "DefaultCropOrigin|DefaultCropSize|DefaultScale|OpcodeList3"
 _XMP_GROUPS = ("dc", "xmp", "xmpRights", "lr", "photoshop", "iptc", "iptcExt", "aux", "exifEX")
 
 
 class Tags:
     """What a file made from `original` should say."""
 
-    def __init__(self, original: mmap, history: str) -> None:
+    def __init__(self, original: mmap, info: FrameInfo, history: str) -> None:
         self.exif, self.xmp, self.iptc = exiv2.ExifData(), exiv2.XmpData(), exiv2.IptcData()
         self._own = exiv2.ExifData()
         with suppress(exiv2.Exiv2Error):  # broken metadata is no reason to withhold good pixels
@@ -39,14 +39,18 @@ class Tags:
                 image.readMetadata()
             self._read(image)
         self.exif[_HISTORY] = history
+        for name, value in (("ExposureTime", info.exposure_s), ("FNumber", info.f_number)):
+            if value:  # the decoder knows when exiv2 makes these up
+                fraction = Fraction(value).limit_denominator(100_000)
+                self.exif[f"Exif.Photo.{name}"] = f"{fraction.numerator}/{fraction.denominator}"
 
     def _read(self, image: exiv2.Image) -> None:
         for datum in image.exifData():
             self._own.add(datum)
-            if datum.groupName() in _WHOLE_GROUPS and datum.tagName() not in _LEFT_BEHIND:
-                self.exif.add(datum)
         self._copy("Image", _ABOUT_THE_SHOT, "Image")
-        self._copy("Image", [name for name in _EXPOSURE if f"Exif.Photo.{name}" not in self.exif], "Photo")
+        self._copy("Image", _EXPOSURE, "Photo")
+        for group in _WHOLE_GROUPS:
+            self._copy(group, f"(?!{_LEFT_BEHIND}).+", group)
         self._name_lens(image.exifData())
         for datum in image.xmpData():
             if datum.groupName() in _XMP_GROUPS and "Thumbnails" not in datum.key():
@@ -63,15 +67,16 @@ class Tags:
 
     def add_dng_tags(self) -> None:
         """An original DNG's own colour profile, crop and lens corrections, so that both develop alike."""
-        if "Exif.Image.ColorMatrix1" in self._own:
-            self._copy("Image", _DNG_COLOUR, "Image")
+        if "Exif.Image.DNGVersion" not in self._own:
+            return
+        self._copy("Image", f"{_DNG_CAMERA}|{_DNG_COLOUR}|{_DNG_GEOMETRY}", "Image")
         for datum in self._own:
             if datum.tagName() == "NewSubfileType" and datum.toString() == "0":
                 self._copy(datum.groupName(), _DNG_GEOMETRY, "Image")
 
-    def _copy(self, group: str, names: list[str], new_group: str) -> None:
+    def _copy(self, group: str, names: str, new_group: str) -> None:
         for datum in self._own:
-            if datum.groupName() == group and datum.tagName() in names and datum.count():
+            if datum.groupName() == group and re.fullmatch(names, datum.tagName()) and datum.count():
                 self.exif[f"Exif.{new_group}.{datum.tagName()}"] = datum.value()
 
     def write(self, content: bytes | memoryview, icc: bytes | None = None) -> bytes:

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,18 +14,25 @@ from inference.catalogue import Model, Takes
 from inference.tiling import Window
 
 Pixels = NDArray[np.float32]  # (height, width, 3): linear camera RGB, black at 0 and white at 1, not white-balanced
-Filter = Callable[[Window], Pixels]
 
 TILE = 512
 
 
+@dataclass(frozen=True)
+class Filter:
+    """A denoiser, made ready for one frame."""
+
+    apply: Callable[[Window], Pixels]
+    halo: int = 32  # pixels of context around a tile
+
+
 class Denoiser(ABC):
-    halo = 32  # pixels of context around a tile
-    multiple = 2  # of a window's sides, and of its origin
+    multiple = 32  # of a window's sides, and of its origin
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.tile = TILE  # halved for good whenever a tile does not fit in memory
+        self.threads = ThreadPoolExecutor(1, thread_name_prefix="tile")  # each works on one tile
 
     @property
     def needs_rggb(self) -> bool:

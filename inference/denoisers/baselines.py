@@ -13,6 +13,7 @@ from imaging.pairs.results import Noise
 from inference.denoisers.base import Denoiser, Filter, Pixels
 from inference.denoisers.demosaic import demosaic
 from inference.denoisers.encoding import to_codes, to_light
+from inference.denoisers.samples import Samples
 from inference.denoisers.stabilising import Stabiliser
 from inference.tiling import Box, Window
 
@@ -26,8 +27,6 @@ _LEAST_SIGMA = 1e-5
 
 
 class Baseline(Denoiser):
-    multiple = 32  # BM3D fails on a window smaller than its patches
-
     @abstractmethod
     def smooth(self, image: Floats) -> Floats:
         """Luma and two chromas, each with noise of variance 1."""
@@ -35,15 +34,16 @@ class Baseline(Denoiser):
     def prepare(self, frame: Frame, noise: Noise | None) -> Filter:
         if frame.info.kind is Kind.DEVELOPED:
             sigmas = _developed_sigmas(frame)
-            return lambda window: to_light(self._smoothed(to_codes(window.counts), sigmas))
-        stabiliser = Stabiliser(frame, noise or measure_noise(frame))
+            return Filter(lambda window: to_light(self._smoothed(to_codes(window.counts), sigmas)))
+        noise = noise or measure_noise(frame)
+        samples, stabiliser = Samples(frame, noise), Stabiliser(frame, noise)
         sigmas = _demosaiced_sigmas(frame, stabiliser.sigmas)
 
         def denoise(window: Window) -> Pixels:
-            even = demosaic(stabiliser.apply(window.values(frame)), window.sensed)
+            even = demosaic(stabiliser.apply(samples.values(window)[0].permute(1, 2, 0).numpy()), window.sensed)
             return stabiliser.invert(self._smoothed(even, sigmas))
 
-        return denoise
+        return Filter(denoise)
 
     def _smoothed(self, image: Floats, sigmas: Floats) -> Floats:
         return (self.smooth(image @ _OPPONENT.T / sigmas) * sigmas) @ _OPPONENT
@@ -71,7 +71,7 @@ class BM3D(Baseline):
 
 
 def _demosaiced_sigmas(frame: Frame, by_colour: Floats) -> Floats:
-    """The noise of luma and the chromas, found by demosaicing noise alone, as white noise that is as strong in blocks."""
+    """Demosaics noise alone, and finds for luma and each chroma the white noise that is as strong in blocks."""
     window = Window.cut(frame, _PROBE)
     noise = by_colour * np.random.default_rng(0).standard_normal((*_PROBE.shape, 3), np.float32)
     opponent = demosaic(noise, window.sensed) @ _OPPONENT.T

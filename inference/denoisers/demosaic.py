@@ -1,4 +1,4 @@
-"""A sharp, linear demosaic for the denoisers that take full RGB. Being linear, it leaves noise that can be predicted."""
+"""A sharp, linear demosaic for the denoisers that take full RGB. Being linear, its noise can be predicted."""
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ def demosaic(image: Floats, sensed: NDArray[np.bool_]) -> Floats:
     if sensed.all():
         return image
     mosaic = np.choose(sensed.argmax(axis=0), image.transpose(2, 0, 1))
-    red, green, blue = masks = sensed.astype(np.float32)
+    red, _, blue = masks = sensed.astype(np.float32)
     smooth = [_mean_of(mosaic, mask, _SMOOTH) for mask in masks]
     greens = np.where(sensed[1], mosaic, mosaic + smooth[1] - red * smooth[0] - blue * smooth[2])
     reds, blues = (np.where(mask, mosaic, greens + _mean_of(mosaic - greens, mask, _NEAR)) for mask in (red, blue))

@@ -1,5 +1,9 @@
 """Our own networks."""
 
+import math
+from dataclasses import replace
+
+import numpy as np
 import torch
 from torch import nn
 
@@ -9,8 +13,13 @@ from imaging.pairs.results import Noise
 from inference.denoisers.base import Filter, Pixels
 from inference.denoisers.encoding import to_codes, to_light
 from inference.denoisers.network import NetworkDenoiser, as_pixels
+from inference.denoisers.samples import Samples
 from inference.networks.shipped import NETWORKS
 from inference.tiling import Window
+
+_STEP = 7  # shares no factor with a filter array's period
+_HALO_ABOVE_SNR = ((6, 32), (3, 64), (0, 96))  # the noisier the frame, the further the networks look
+_CLEANEST_IN_BFLOAT16 = 25  # signal to noise; above it, the rounding of 8 bits starts to show
 
 
 class OwnDenoiser(NetworkDenoiser):
@@ -21,22 +30,31 @@ class OwnDenoiser(NetworkDenoiser):
 class RawDenoiser(OwnDenoiser):
     def prepare(self, frame: Frame, noise: Noise | None) -> Filter:
         noise = noise or measure_noise(frame)
-        balance = [1 / level for level in frame.info.neutral]
-        a, b, gains = torch.tensor([noise.a, noise.b, balance], dtype=torch.float32, device=self.device).view(
-            3, 1, 3, 1, 1
-        )
+        samples, sparse = Samples(frame, noise), replace(frame, counts=frame.counts[::_STEP, ::_STEP]).values()
+        level = max(float(sparse.mean()), 0)
+        snr = level / math.sqrt(max(noise.a[1] * level + noise.b[1], 1e-20))
+        precision = torch.float32 if self.quick is torch.bfloat16 and snr > _CLEANEST_IN_BFLOAT16 else self.quick
+        constants = np.array([_with_shot_noise(noise, float(np.quantile(sparse, 0.99))), noise.b, frame.info.neutral])
+        a, b, neutral = torch.from_numpy(constants).float().to(self.device).view(3, 1, 3, 1, 1)
 
         def denoise(window: Window) -> Pixels:
             sensed = torch.from_numpy(window.sensed).to(self.device).float()[None]
-            return as_pixels(self.run(self.values(window, frame), sensed, a, b, gains))
+            return as_pixels(
+                self.run(samples.values(window, self.device), sensed, a, b, 1 / neutral, precision=precision)
+            )
 
-        return denoise
+        return Filter(denoise, next(halo for least, halo in _HALO_ABOVE_SNR if snr >= least))
 
 
 class DevelopedDenoiser(OwnDenoiser):
     def prepare(self, frame: Frame, noise: Noise | None) -> Filter:
         def denoise(window: Window) -> Pixels:
             codes = torch.from_numpy(to_codes(window.counts)).to(self.device).permute(2, 0, 1).contiguous()
-            return to_light(as_pixels(self.run(codes[None])))
+            return to_light(as_pixels(self.run(codes[None], precision=self.quick)))
 
-        return denoise
+        return Filter(denoise)
+
+
+def _with_shot_noise(noise: Noise, highlights: float) -> list[float]:
+    """The networks fail on an `a` near 0, which a dark or even frame can give. This one adds little variance."""
+    return [max(a, b / (4 * max(highlights, 2.5 * math.sqrt(b), 1e-9))) for a, b in zip(noise.a, noise.b, strict=True)]

@@ -8,12 +8,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from imaging.errors import RefusedFile
-from imaging.frame import Frame
 from inference.catalogue import Model
 from inference.denoisers.base import Denoiser, Pixels
-from inference.denoisers.devices import quick_precision
+from inference.denoisers.devices import cpu_threads, quick_precision
 from inference.networks.trunk import SIZE_MULTIPLE
-from inference.tiling import Window
 from inference.weights_files import WeightsFile, bare
 
 _GPU_TILE = 2048
@@ -21,30 +19,25 @@ _GPU_TILE = 2048
 
 class NetworkDenoiser(Denoiser):
     multiple = SIZE_MULTIPLE
-    needs_float32 = False
 
     def __init__(self, model: Model, device: torch.device) -> None:
         super().__init__(model)
         assert model.weights is not None
         self.device = device
-        self.precision = torch.float32 if self.needs_float32 else quick_precision(device)
+        self.quick = quick_precision(device)
         self.network = _filled(self.build, model.weights).to(device)
         if device.type == "cuda":
             self.tile = _GPU_TILE
+        else:
+            self.threads = cpu_threads()
 
     @abstractmethod
     def build(self) -> nn.Module:
         """The network, untrained."""
 
-    def run(self, *inputs: Tensor) -> Tensor:
-        reduced = self.precision is not torch.float32
-        with torch.inference_mode(), torch.autocast(self.device.type, self.precision, enabled=reduced):
+    def run(self, *inputs: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
+        with torch.inference_mode(), torch.autocast(self.device.type, precision, enabled=precision != torch.float32):
             return self.network(*inputs)
-
-    def values(self, window: Window, frame: Frame) -> Tensor:
-        """(1, channels, height, width). Counts cross to the device, being half the size of floats."""
-        counts = torch.from_numpy(window.counts).to(self.device).float().permute(2, 0, 1).contiguous()
-        return counts.sub_(frame.black).div_(frame.white - frame.black)[None]
 
 
 def as_pixels(image: Tensor) -> Pixels:

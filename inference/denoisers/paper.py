@@ -14,6 +14,7 @@ from imaging.pairs.results import Noise
 from inference.denoisers.base import Filter, Pixels
 from inference.denoisers.demosaic import camera_rgb
 from inference.denoisers.network import NetworkDenoiser, as_pixels
+from inference.denoisers.samples import Samples
 from inference.networks.paper_unet import PaperUNet
 from inference.tiling import Box, Window, padded
 
@@ -22,7 +23,9 @@ _PROBE_INSIDE = np.s_[8:-8, 8:-8]  # clear of the convolutions' zero padding
 
 
 class PaperDenoiser(NetworkDenoiser):
-    needs_float32 = True  # the published weights' output overflows half precision
+    """Always in float32, since the published weights' output overflows half precision."""
+
+    halo: int
 
     def build(self) -> nn.Module:
         assert self.model.weights is not None
@@ -30,14 +33,14 @@ class PaperDenoiser(NetworkDenoiser):
 
     def prepare(self, frame: Frame, noise: Noise | None) -> Filter:
         gain = self._gain(frame)
-        return lambda window: gain * self.unscaled(window, frame)
+        return Filter(lambda window: gain * self.unscaled(window, frame), self.halo)
 
     @abstractmethod
     def unscaled(self, window: Window, frame: Frame) -> Pixels:
         """Camera RGB times the network's own, arbitrary factor."""
 
     def _gain(self, frame: Frame) -> np.float32:
-        """One for the whole frame, since a gain per tile shows as bands. It is fitted to the brighter patches' means."""
+        """One for the whole frame, since a gain per tile shows as bands. It is fitted on the brighter patches."""
         whole = Box.around(frame)
         patches = [tile & whole for tile in whole.tiles(_PROBE_SIDE)]
         patches.sort(key=lambda patch: -frame.counts[patch.within(whole)][::5, ::5].mean())
@@ -46,6 +49,8 @@ class PaperDenoiser(NetworkDenoiser):
             window = Window.cut(frame, padded(patch, frame, 0, self.multiple, self.needs_rggb))
             given.append(camera_rgb(window, frame)[_PROBE_INSIDE].mean(dtype=np.float64))
             found.append(self.unscaled(window, frame)[_PROBE_INSIDE].mean(dtype=np.float64))
+        if not any(given):
+            return np.float32(0)
         if not (energy := np.dot(found, found)) > 0:
             raise RefusedFile(frame.info.name, f"the {self.model.name} model gives no picture for it")
         return np.float32(np.dot(given, found) / energy)
@@ -55,7 +60,7 @@ class PaperBayerDenoiser(PaperDenoiser):
     halo = 128
 
     def unscaled(self, window: Window, frame: Frame) -> Pixels:
-        return as_pixels(self.run(F.pixel_unshuffle(self.values(window, frame), 2)))
+        return as_pixels(self.run(F.pixel_unshuffle(Samples(frame).values(window, self.device), 2)))
 
 
 class PaperLinearDenoiser(PaperDenoiser):
