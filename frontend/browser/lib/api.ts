@@ -1,5 +1,3 @@
-import { find } from "./dom.ts";
-
 export const TOO_LARGE = 413;
 
 /** A request that did not succeed. The message is for the user, and the status is 0 if no answer came. */
@@ -15,7 +13,8 @@ export function post(url: string, body: File | object, onProgress?: (share: numb
     const request = new XMLHttpRequest();
     request.open("POST", url);
     request.responseType = "json";
-    request.setRequestHeader("X-CSRFToken", find<HTMLInputElement>("[name=csrfmiddlewaretoken]").value);
+    const token = document.querySelector<HTMLInputElement>("[name=csrfmiddlewaretoken]"); // a visitor needs none
+    if (token) request.setRequestHeader("X-CSRFToken", token.value);
     request.setRequestHeader("Content-Type", body instanceof File ? "application/octet-stream" : "application/json");
     request.upload.onprogress = (event) => onProgress?.(event.loaded / (event.total || 1));
     request.onloadend = () => {

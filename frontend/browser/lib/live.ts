@@ -1,6 +1,7 @@
 /**
  * Keeps a page current by asking for it again, so that only the server's templates ever draw it.
  * Elements with `data-live` and an id are updated, every `data-poll` milliseconds while one has that attribute.
+ * Of an element with `data-keep`, only the attributes are.
  */
 import morphdom from "morphdom";
 import { CHANGED } from "./changes.ts";
@@ -34,8 +35,9 @@ async function refresh(): Promise<void> {
   }
   document.title = fresh.title;
   for (const region of document.querySelectorAll("[data-live]")) {
+    const onBeforeElChildrenUpdated = (element: Element) => !element.hasAttribute("data-keep");
     // @ts-expect-error: the package's types describe an ES module, but are shipped as CommonJS.
-    morphdom(region, find(`#${region.id}`, fresh));
+    morphdom(region, find(`#${region.id}`, fresh), { onBeforeElChildrenUpdated });
   }
   schedule();
 }
