@@ -8,6 +8,7 @@ x-environment: &environment
   RAWNIND_URL: ${RAWNIND_URL:-http://127.0.0.1:${RAWNIND_PORT:-8000}}
   RAWNIND_PROXIES: ${RAWNIND_PROXIES:-0}
   RAWNIND_QUOTA_GB: ${RAWNIND_QUOTA_GB:-200}
+  RAWNIND_PREVIEW_GB: ${RAWNIND_PREVIEW_GB:-10}
 
 x-site: &site
   build: .
@@ -48,10 +49,16 @@ services:
     deploy:
       replicas: ${RAWNIND_WORKERS:-2}
 
+  inference-worker:
+    <<: *background
+    command: &inference [rawnind, worker, --queue, inference, --heartbeat, /tmp/heartbeat]
+    deploy:
+      replicas: ${RAWNIND_INFERENCE_WORKERS:-1}
+
   gpu-worker:
     <<: *background
     profiles: [gpu]
-    command: [rawnind, worker, --queue, inference, --heartbeat, /tmp/heartbeat]
+    command: *inference
     deploy:
       resources:
         reservations:

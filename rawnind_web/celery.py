@@ -69,7 +69,7 @@ def warm_up(**kwargs: object) -> None:
     """Compiling loops and loading networks takes a while, and jobs that need neither can run meanwhile."""
 
     def warm() -> None:
-        for queue in os.environ[QUEUES_VARIABLE].split():
+        for queue in sorted(WARM_UPS.keys() & os.environ[QUEUES_VARIABLE].split()):
             import_module(WARM_UPS[queue]).warm_up()
 
     threading.Thread(target=warm, name="warm-up", daemon=True).start()

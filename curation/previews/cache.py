@@ -20,7 +20,7 @@ def folder_of(key: str, size: int) -> Path:
 def names_in(folder: Path) -> set[str]:
     try:
         return set(os.listdir(folder))  # noqa: PTH208  # many times quicker than making a path of each
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return set()
 
 
@@ -49,7 +49,7 @@ def create(folder: Path, in_progress: Collection[str]) -> None:
     """Makes room for it by evicting the least recently used, but for those whose keys are `in_progress`."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     used_at = {}
-    for other in folder.parent.iterdir():
+    for other in filter(_size_of, folder.parent.iterdir()):
         with suppress(FileNotFoundError):  # another worker is evicting too
             used_at[other] = other.stat().st_mtime_ns
     excess = sum(map(_size_of, {folder, *used_at})) - settings.PREVIEW_GB * 1e9

@@ -1,38 +1,58 @@
 """Denoised layers, made a short step at a time. This loads torch, so only an inference worker imports it."""
 
+from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
-from io import BytesIO
 from math import dist
 
 import numpy as np
-from numpy.typing import NDArray
 
-from curation.models import Coding
-from curation.previews import cache, offered, pyramids
+from curation.previews import offered, pyramids
 from curation.previews.frames import frame_of
-from curation.previews.grid import TILE, Tile
+from curation.previews.grid import TILE
 from curation.previews.products import Denoised, Layer
 from imaging.errors import RefusedFile
+from imaging.threads import CORES
 from inference.denoisers.base import Pixels
 from inference.denoising import Denoising
 from inference.loading import load
 from inference.tiling import Box
 
-SLOW_STEP = 128  # pixels a side
-NOT_YET = 0  # the code that no denoised pixel has
-MOST_PREPARED = 6
+TILES_A_STEP = min(CORES, 4)  # a core takes a tile each
+MOST_PREPARED = 4  # each holds its frame
+SLOW_STEP_S = 0.1
+MOST_SLOW_KEPT = 8
+LOWEST_CODE = 1  # zeros mark what a coarse tile still lacks
+
+_slow_thread = ThreadPoolExecutor(1, "slow")
+_slow_tiles: OrderedDict[tuple[Layer, Box], Future[Pixels]] = OrderedDict()
 
 
 def denoise_next(layer: Layer, content: Denoised, box: Box) -> None:
-    """Makes the missing tile that is nearest the box's centre. A GPU makes those around it too, as cheaply."""
-    tile = min(layer.missing(box), key=lambda tile: dist(_centre(layer.grid.box_of(tile)), _centre(box)))
-    denoising = _prepared(content)
+    """Makes the missing tiles that are nearest the box's centre. A GPU makes those around them too, as cheaply."""
+    tiles = sorted(map(layer.grid.box_of, layer.missing(box)), key=lambda tile: dist(_centre(tile), _centre(box)))
     if content.slow:
-        _continue_slowly(layer, content, denoising, tile)
+        _tend_slow_tile(layer, content, tiles[0])
         return
-    [step] = layer.grid.box_of(tile).tiles(max(denoising.denoiser.tile, TILE))
-    step &= layer.grid.whole
-    pyramids.write(layer, step, _coded(denoising.region(step), content.source.coding))
+    denoising = _prepared(content)
+    side = max(denoising.denoiser.tile, TILE)
+    squares = list({square & layer.grid.whole: None for tile in tiles[:TILES_A_STEP] for square in tile.tiles(side)})
+    with ThreadPoolExecutor(len(squares)) as beside:
+        for square, pixels in zip(squares, beside.map(denoising.region, squares), strict=True):
+            _write(layer, content, square, pixels)
+    if not layer.lacks(layer.grid.whole):
+        _prepared.cache_clear()  # an idle worker gives its memory back
+
+
+def _tend_slow_tile(layer: Layer, content: Denoised, tile: Box) -> None:
+    """Even a small piece of BM3D takes seconds. So one tile at a time runs on a thread, and a step only looks in."""
+    unfinished = wait(_slow_tiles.values(), SLOW_STEP_S).not_done
+    if finished := [key for key, future in _slow_tiles.items() if key[0] == layer and future not in unfinished]:
+        _write(layer, content, finished[0][1], _slow_tiles.pop(finished[0]).result())
+    elif not unfinished:
+        _slow_tiles[layer, tile] = _slow_thread.submit(_prepared(content).region, tile)
+        if len(_slow_tiles) > MOST_SLOW_KEPT:  # nobody came back for it
+            _slow_tiles.popitem(last=False)
 
 
 @lru_cache(MOST_PREPARED)
@@ -40,30 +60,12 @@ def _prepared(content: Denoised) -> Denoising:
     model = offered.models().get(content.model)
     if model is None or model.version != content.version:
         raise RefusedFile(content.model, "the worker does not have this version of the model")
-    denoiser = load(model)
-    if content.slow:
-        denoiser.tile = SLOW_STEP
-    return Denoising(denoiser, frame_of(content.source), content.noise)
+    return Denoising(load(model), frame_of(content.source), content.noise)
 
 
-def _continue_slowly(layer: Layer, content: Denoised, denoising: Denoising, tile: Tile) -> None:
-    """A whole tile would hold the worker for too long, so it is gathered in a file of its own, piece by piece."""
-    box, unfinished = layer.grid.box_of(tile), layer.folder / f"{tile.name}-unfinished"
-    saved = cache.read(unfinished, layer.tile_bytes(tile))
-    codes = np.load(BytesIO(saved)) if saved else np.full((*box.shape, 3), NOT_YET, np.uint16)
-    pieces = [piece & box for piece in box.tiles(SLOW_STEP)]
-    piece, *others = (piece for piece in pieces if (codes[piece.within(box)] == NOT_YET).any())
-    codes[piece.within(box)] = _coded(denoising.region(piece), content.source.coding)
-    if others:
-        np.save(gathered := BytesIO(), codes)
-        cache.write(unfinished, gathered.getvalue())
-    else:
-        pyramids.write(layer, box, codes)
-        unfinished.unlink(missing_ok=True)
-
-
-def _coded(pixels: Pixels, coding: Coding) -> NDArray[np.uint16]:
-    return np.rint(pixels * coding.scale + coding.offset).clip(NOT_YET + 1, 65535).astype(np.uint16)
+def _write(layer: Layer, content: Denoised, box: Box, pixels: Pixels) -> None:
+    coding = content.source.coding
+    pyramids.write(layer, box, np.rint(pixels * coding.scale + coding.offset).clip(LOWEST_CODE, 65535).astype("u2"))
 
 
 def _centre(box: Box) -> tuple[float, float]:

@@ -93,10 +93,11 @@ class Layer(Cached):
     def made(self, tiles: list[Tile]) -> list[float]:
         """The share of each that is made. A denoised tile fills in as those under it come; others come whole."""
         present = cache.names_in(self.folder)
-        if not isinstance(self.content, Denoised):
-            return [float(tile.name in present) for tile in tiles]
         under = (self.grid.tiles(self.grid.box_of(tile)) for tile in tiles)
-        return [sum(part.name in present for part in parts) / len(parts) for parts in under]
+        shares = [sum(part.name in present for part in parts) / len(parts) for parts in under]
+        if isinstance(self.content, Denoised):
+            return shares
+        return [float(share == 1 or tile.name in present) for tile, share in zip(tiles, shares, strict=True)]
 
     @property
     def _pixel_bytes(self) -> int:

@@ -1,6 +1,6 @@
 """The job that makes a preview. It works in short steps, and makes way between them for whoever else is waiting."""
 
-import time
+from time import monotonic, sleep
 
 from curation.jobs.leases import Lease
 from curation.models import Job
@@ -23,18 +23,18 @@ def take_turn(lease: Lease) -> None:
     first_step_ended = None
     while chosen := _next_step(product):
         priority, box = chosen
-        turn_s = time.monotonic() - first_step_ended if first_step_ended else -1
+        turn_s = monotonic() - first_step_ended if first_step_ended else -1
         ahead = Job.objects.ready().filter(queue=lease.job.queue, priority__lt=priority + (turn_s >= TURN_S))
         if turn_s >= LONGEST_TURN_S or ahead.exists():
             lease.make_way(priority)
             return
         lease.check()
-        began = time.monotonic()
+        began = monotonic()
         _step(product, box)
-        first_step_ended = first_step_ended or time.monotonic()
+        first_step_ended = first_step_ended or monotonic()
         # On one machine, previews and the analysis of uploads share the cores.
         if priority > Job.Priority.INTERACTIVE and _uploads_are_in_hand():
-            time.sleep(min(REST_PER_WORK * (time.monotonic() - began), LONGEST_REST_S))
+            sleep(min(REST_PER_WORK * (monotonic() - began), LONGEST_REST_S))
     lease.remove()
 
 
@@ -55,7 +55,8 @@ def _can_make(product: Product, box: Box) -> bool:
 
 def _step(product: Product, box: Box) -> None:
     if not product.folder.exists():
-        cache.create(product.folder, {job.preview for job in Job.objects.previews().unfinished().only("preview")})
+        in_progress = Job.objects.previews().unfinished().values_list("preview", flat=True)
+        cache.create(product.folder, set(map(str, in_progress)))
     match product:
         case Scoring():
             make_scores(product, box)

@@ -16,10 +16,14 @@ from tests.curation.frames import jpeg
 PUBLIC = ["camera", "scene", "bracket", "capture", "pair", "analysis", "mask"]
 PRIVATE = ["decision", "job"]
 PUBLIC_READS = [f"{name}-detail" for name in PUBLIC] + ["analysis-picture", "mask-file", "mask-overlay"]
+PUBLIC_READS += ["preview-detail", "preview-layer", "preview-tile", "preview-scores"]
+OPEN_WRITES = ["preview-retry"]  # for whoever may read
 PRIVATE_READS = [f"{name}-detail" for name in PRIVATE] + ["capture-file", "bracket-progress"]
 WRITES = ["bracket-uploads", "bracket-submit", "pair-decide", "job-retry"]
 LISTS = [f"{name}-list" for name in PUBLIC + PRIVATE]
 NO_DATA = ["api-root", "schema", "docs", "token"]
+PATH_ENDS = {"analysis-picture": ["noisy_large"], "preview-tile": ["bayer", 0, 0, 0]}
+PATH_ENDS |= {f"preview-{name}": ["bayer"] for name in ["layer", "scores", "retry"]}
 OUTSIDERS = {"visitor", "other contributor"}
 
 
@@ -37,8 +41,8 @@ class Work:
         return cls(pair, {name: row.pk for name, row in zip(PUBLIC + PRIVATE, rows, strict=True)})
 
     def url(self, route):
-        view = ["noisy_large"] if route == "analysis-picture" else []
-        return reverse(f"api:{route}", args=[self.ids[route.split("-")[0]], *view])
+        pk = self.ids[route.split("-")[0].replace("preview", "pair")]
+        return reverse(f"api:{route}", args=[pk, *PATH_ENDS.get(route, [])])
 
 
 @pytest.fixture(params=["visitor", "other contributor", "owner", "curator"])
@@ -59,8 +63,9 @@ def make_work(make_pair, contributor, curator):
 def readable(client, work):
     """The routes that show this work. The rest must deny that it exists."""
     codes = {route: client.get(work.url(route)).status_code for route in PUBLIC_READS + PRIVATE_READS}
-    assert set(codes.values()) <= {200, 404}
-    found = {route for route, code in codes.items() if code == 200}
+    assert set(codes.values()) <= {200, 202, 404}
+    found = {route for route, code in codes.items() if code != 404}
+    assert client.post(work.url("preview-retry")).status_code == (204 if "preview-detail" in found else 404)
     for name, pk in work.ids.items():
         page = client.get(reverse(f"api:{name}-list")).json()
         assert page["count"] == len(page["results"])
@@ -70,7 +75,7 @@ def readable(client, work):
 
 def test_every_route_is_walked():
     routes = {pattern.name for pattern in urls.urlpatterns}
-    assert routes == {*PUBLIC_READS, *PRIVATE_READS, *WRITES, *LISTS, *NO_DATA}
+    assert routes == {*PUBLIC_READS, *PRIVATE_READS, *WRITES, *OPEN_WRITES, *LISTS, *NO_DATA}
 
 
 @pytest.mark.parametrize("status", ["pending", "accepted", "rejected"])

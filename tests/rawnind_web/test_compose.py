@@ -24,7 +24,7 @@ SERVICES = yaml.safe_load(COMPOSE_FILE.read_text())["services"]
 
 
 def test_every_service_is_checked_and_only_the_site_is_published():
-    assert SERVICES.keys() == {"web", "worker", "gpu-worker", "sweeper", "postgres", "redis"}
+    assert SERVICES.keys() == {"web", "worker", "inference-worker", "gpu-worker", "sweeper", "postgres", "redis"}
     assert all(service["healthcheck"]["test"] for service in SERVICES.values())
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["web"]
     assert [name for name, service in SERVICES.items() if "profiles" in service] == ["gpu-worker"]
@@ -82,7 +82,7 @@ def test_the_services_survive_a_killed_worker_and_lost_connections(tmp_path, dat
     redis_port = free_port()
     with Containers(tmp_path, DATABASE_URL=database_url, REDIS_URL=f"redis://127.0.0.1:{redis_port}/0") as containers:
         with redis_server(tmp_path, redis_port) as redis_url:
-            started = {name: containers.start(name) for name in ["web", "worker", "gpu-worker", "sweeper"]}
+            started = {name: containers.start(name) for name in ["web", "worker", "inference-worker", "sweeper"]}
             for name in started:
                 wait_for(lambda name=name: containers.is_healthy(name), pause=0.5)
             link = re.search(r"http://\S+/owner/\S+", (tmp_path / "web.log").read_text())[0]
@@ -126,4 +126,9 @@ def test_the_services_survive_a_killed_worker_and_lost_connections(tmp_path, dat
             with ThreadPoolExecutor(6) as pool:
                 assert sorted(pool.map(accept, range(6))) == [200] + [409] * 5
             assert requests.get(f"{containers.url}/api/scenes/").json()["results"][0]["pair_count"] == 1
+
+            tile = f"{containers.url}/api/previews/{pairs[0]['id']}/layers/bayer/tiles/0/0/0/"
+            with ThreadPoolExecutor(6) as pool:
+                assert {answer.status_code for answer in pool.map(requests.get, [tile] * 6)} <= {200, 202}
+            wait_for(lambda: len(requests.get(tile).content) == 256 * 384 * 6, pause=0.2)
     assert not list((tmp_path / "data").glob("*.sqlite3"))

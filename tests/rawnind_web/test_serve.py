@@ -46,9 +46,9 @@ def test_a_job_outlives_every_kind_of_kill_and_a_poison_one_stops(tmp_path):
         bracket = user.new_bracket()
         user.send(bracket, "noisy.dng", raw(6400, shot={"shift": (2, -3)}))
         attempt_begins(1)
-        job_process(site.service("worker")).kill()
+        job_process(site.service("analysis")).kill()
         attempt_begins(2)
-        os.killpg(site.service("worker").pid, signal.SIGKILL)
+        os.killpg(site.service("analysis").pid, signal.SIGKILL)
         attempt_begins(3)
         family = site.process.children(recursive=True)
         site.process.kill()
@@ -102,6 +102,9 @@ def test_the_demo_is_simulated_apart_from_real_data_and_made_once(tmp_path):
         faulty = {"iso800-shaken.dng", "iso1600-rotated.dng", "iso3200-relit.dng"}
         assert {pair["noisy"]["name"] for pair in pairs if pair["analysis"]["verdict"] != "accept"} == faulty
         assert len(listed("pairs")) == len(pairs) - len(faulty) - 2
+
+        tile = f"{site.url}/api/previews/{listed('pairs')[0]['id']}/layers/linear/tiles/0/0/0/"
+        wait_for(lambda: len(requests.get(tile).content) == 512 * 512 * 6, pause=0.2)
 
         undone = listed("pairs")[0]
         curator.post(f"pairs/{undone['id']}/decide", outcome="reopen", revision=undone["revision"])
