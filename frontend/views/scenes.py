@@ -79,5 +79,5 @@ def scene(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _demo_is_building() -> bool:
-    has_outcome = Decision.objects.exists() or Job.objects.filter(state=Job.State.FAILED).exists()
-    return Job.objects.unfinished().exists() or not has_outcome
+    has_outcome = Decision.objects.exists() or Job.objects.current().filter(state=Job.State.FAILED).exists()
+    return Job.objects.current().unfinished().exists() or not has_outcome

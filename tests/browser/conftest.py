@@ -1,14 +1,18 @@
 """Chromium, a real site, and one user of each role. Any error in a page's console fails its test."""
 
 import shutil
+from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from hatch_build import deno
-from imaging.simulation import Scene, Shot, write_capture
+from imaging.dng import write_dng
+from imaging.simulation import Insect, Scene, Shot, capture, write_capture
 from tests import servers
 from tests.browser.steps import DESKTOP, PATIENCE_MS, PHONE, sign_up
+from tests.browser.viewing import FIRST_VIEW, SMALL, go, publish, settle
 
 AXE = "npm:axe-core@4.14.1"
 CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
@@ -42,9 +46,8 @@ def sessions(browser, site):
     return cookies
 
 
-@pytest.fixture
-def open_as(browser, site, sessions):
-    """Opens a path in a browser of that role's own."""
+@contextmanager
+def opening(browser, site, sessions):
     contexts, errors = [], []
 
     def note(message):
@@ -53,8 +56,9 @@ def open_as(browser, site, sessions):
         if message.type == "error" and not (expected and message.text.startswith("Failed to load resource")):
             errors.append(f"{message.text} at {message.location['url']}")
 
-    def open_as(role, path):
-        context = browser.new_context(base_url=site.url, storage_state=sessions[role], viewport=DESKTOP)
+    def open_as(role, path, **device):
+        device.setdefault("viewport", DESKTOP)
+        context = browser.new_context(base_url=site.url, storage_state=sessions[role], **device)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", note)
@@ -67,6 +71,13 @@ def open_as(browser, site, sessions):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def open_as(browser, site, sessions):
+    """Opens a path in a browser of that role's own."""
+    with opening(browser, site, sessions) as open_as:
+        yield open_as
 
 
 @pytest.fixture(scope="package")
@@ -96,3 +107,53 @@ def raws(tmp_path_factory):
     files["cut"] = folder / "cut.dng"
     files["cut"].write_bytes(files["noisy"].read_bytes()[:50_000])
     return files
+
+
+@pytest.fixture(scope="package")
+def bracket(site, sessions, tmp_path_factory):
+    """Two upright Bayer pairs of four tiles. The second is brighter, with a blown spot and an odd negative shift."""
+    folder, scene = tmp_path_factory.mktemp("bracket"), Scene.drawn(600, 760, seed=3, peak=1.3)
+    shots = [
+        Shot(100),
+        Shot(1600, shift=(2, 6)),
+        Shot(6400, shift=(-3, -5), light=1.2, insect=Insect(300, 400, level=9)),
+    ]
+    for shot in shots:
+        frame = capture(scene, shot)
+        write_dng(folder / f"{shot.iso}.dng", replace(frame, info=replace(frame.info, orientation=6)))
+    return publish(site, sessions["curator"], "Upright", *(folder / f"{shot.iso}.dng" for shot in shots))
+
+
+@pytest.fixture(scope="package")
+def bayer(bracket):
+    return bracket[1]
+
+
+@pytest.fixture
+def view(open_as):
+    """Opens a pair's page, in a small window since WebGL may be drawn by the CPU."""
+
+    def view(shown, fragment="", role="visitor", before=None, **device):
+        page = open_as(role, "about:blank", **{"viewport": SMALL, **device})
+        if before:
+            before(page)
+        page.goto(f"{shown.path}#{fragment}")
+        return page
+
+    return view
+
+
+@pytest.fixture(scope="module")
+def look(browser, site, sessions, bayer):
+    """Sets the view of one visitor's page of the Bayer pair. Its tests share it, since a new one takes seconds."""
+    with opening(browser, site, sessions) as open_as:
+        page = open_as("visitor", bayer.path, viewport=SMALL)
+        settle(page)
+
+        def look(fragment=""):
+            page.mouse.move(0, 0)
+            go(page, f"{fragment}&{FIRST_VIEW}")  # of two values, the first counts
+            settle(page)
+            return page
+
+        yield look
