@@ -1,6 +1,8 @@
 """The one error that bad input raises."""
 
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class RefusedFile(Exception):
@@ -13,6 +15,15 @@ class RefusedFile(Exception):
 
     def __str__(self) -> str:
         return printable(f"{self.name}: {self.cause}")
+
+
+@contextmanager
+def refusing(name: str, failure: str) -> Iterator[None]:
+    """Turns the system's errors into refusals. `failure` is, for one, "cannot be read"."""
+    try:
+        yield
+    except OSError as error:
+        raise RefusedFile(name, f"{failure}: {(error.strerror or str(error)).lower()}") from error
 
 
 def printable(line: str) -> str:

@@ -1,5 +1,6 @@
 """The denoisers on offer. Free of torch and NumPy, so that the web process can list them."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -78,7 +79,7 @@ def find(name_or_file: str | Path) -> Model:
     models = catalogue()
     if isinstance(name_or_file, str) and name_or_file in models:
         return models[name_or_file]
-    if not Path(name_or_file).exists():
+    if not os.access(name_or_file, os.F_OK):
         raise RefusedFile(str(name_or_file), f"no such model or weights file; the models are {', '.join(models)}")
     return from_file(Path(name_or_file))
 

@@ -21,7 +21,7 @@ def restore_white(pixels: Pixels, window: Window, frame: Frame) -> Pixels:
     level = clipping_level(frame)
     if window.counts.max() >= level:
         below = (window.counts < level).transpose(2, 0, 1) & window.sensed
-        all_clipped = ~_nearby(below.any(axis=0))  # a corner of X-Trans may have no sample of some colour
+        all_clipped = ~_nearby(below.max(axis=0))  # a corner of X-Trans may have no sample of some colour
         for channel, sensed in enumerate(window.sensed):
             pixels[..., channel][all_clipped | (_nearby(sensed) & ~_nearby(below[channel]))] = 1
     return np.minimum(pixels, 1, out=pixels)

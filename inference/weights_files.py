@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from imaging.errors import RefusedFile
+from imaging.errors import RefusedFile, refusing
 
 MAX_BYTES = 2_000_000_000
 _MAX_INDEX_BYTES = 10_000_000
@@ -31,15 +31,13 @@ class WeightsFile:
 
 def read_index(path: Path) -> WeightsFile:
     """Cached until the file changes."""
-    try:
+    with refusing(path.name, "cannot be read"):
         status = path.stat()
         if not path.is_file():
             raise RefusedFile(path.name, _NOT_WEIGHTS)
         if status.st_size > MAX_BYTES:
             raise RefusedFile(path.name, f"{status.st_size:,} bytes is over the limit of {MAX_BYTES / 1e9:g} GB")
         return _read_index(path.absolute(), status.st_mtime_ns, status.st_size)
-    except OSError as error:
-        raise RefusedFile(path.name, f"cannot be read: {(error.strerror or str(error)).lower()}") from error
 
 
 def bare(saved: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from imaging.decoding.containers import Source, identify
 from imaging.dng import write_dng
-from imaging.errors import RefusedFile
+from imaging.errors import RefusedFile, refusing
 from imaging.frame import Frame
 from imaging.info import FrameInfo, Kind
 from imaging.saving import pictures
@@ -28,19 +28,15 @@ def save(target: Path, pixels: NDArray[np.float32], info: FrameInfo, original: P
 
     The original is parsed again in this process, so it must be one that a `Decoder` has accepted.
     """
-    try:
-        with original.open("rb") as file:
-            source = identify(file)
-            try:
-                correct_shading(pixels, info, source)
-            except ValueError as error:
-                raise RefusedFile(info.name, "its lens shading maps are damaged") from error
+    with refusing(info.name, "cannot be read"), original.open("rb") as file:
+        source = identify(file)
+        correct_shading(pixels, info, source)
+        try:
             content = _content(as_frame(pixels, info), source, BY_SUFFIX[target.suffix.lower()], history)
+        except (exiv2.Exiv2Error, RuntimeError) as error:  # as the codecs raise them
+            raise RefusedFile(str(target), f"cannot be written: {error}") from error
+    with refusing(str(target), "cannot be written"):
         _replace(target, content)
-    except OSError as error:
-        raise RefusedFile(str(target), f"cannot be written: {(error.strerror or str(error)).lower()}") from error
-    except (exiv2.Exiv2Error, RuntimeError) as error:  # as the codecs raise them
-        raise RefusedFile(str(target), f"cannot be written: {error}") from error
 
 
 def _content(frame: Frame, original: Source, form: Format, history: str) -> bytes:

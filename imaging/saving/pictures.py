@@ -38,7 +38,7 @@ class Encoded:
             return bytes(imagecodecs.jpeg8_encode(codes, level=_JPEG_QUALITY, subsampling="444", optimize=True))
         file = BytesIO()
         photometric, alpha = "rgb" if channels > 2 else "minisblack", () if channels % 2 else ("unassalpha",)
-        tifffile.imwrite(file, codes, photometric=photometric, extrasamples=alpha, metadata=None)
+        tifffile.imwrite(file, codes, photometric=photometric, extrasamples=alpha, metadata=None, software=False)
         return file.getvalue()
 
 
@@ -53,7 +53,7 @@ def encoded_like(original: Source, frame: Frame, form: Format) -> Encoded:
     picture, adobe_rgb = read_picture(original, with_pixels=True), read_exif(original).adobe_rgb
     assert picture.codes is not None
     stored, icc = np.atleast_3d(picture.codes), _icc(picture, adobe_rgb)
-    dtype = np.dtype({Format.JPEG: np.uint8, Format.TIFF: np.uint16}.get(form, stored.dtype))
+    dtype = np.dtype({Format.JPEG: "u1", Format.TIFF: "u2"}.get(form, stored.dtype.str))
     most = np.iinfo(dtype).max
     is_grey = icc[16:20] == b"GRAY" if icc else stored.shape[2] < 3
 

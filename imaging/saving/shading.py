@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from imaging.decoding import tiff
 from imaging.decoding.containers import Source
+from imaging.errors import RefusedFile
 from imaging.info import FrameInfo
 
 _OPCODE_LIST_2, _GAIN_MAP = 51009, 9
@@ -23,6 +24,8 @@ def correct_shading(pixels: NDArray[np.float32], info: FrameInfo, original: Sour
     maps: list[list[tuple[NDArray, NDArray]]] = [[], [], []]
     for parameters in _gain_maps(original):
         top, left, _, _, plane, planes, pitch, _, rows, columns, *grid, depth = _MAP.unpack_from(parameters)
+        if not 0 < 4 * rows * columns * depth <= len(parameters) - _MAP.size:
+            raise RefusedFile(info.name, "its lens shading maps are damaged")
         gains = np.frombuffer(parameters, ">f4", rows * columns * depth, _MAP.size).reshape(rows, columns, depth)
         down, across = _weights(height, rows, grid[0], grid[2]), _weights(width, columns, grid[1], grid[3])
         if info.pattern is None:
@@ -45,7 +48,7 @@ def _gain_maps(original: Source) -> Iterator[bytes]:
         while True:
             kind, _, _, length = _OPCODE.unpack_from(opcodes, at)
             at += _OPCODE.size + length
-            if kind == _GAIN_MAP:
+            if kind == _GAIN_MAP and _MAP.size <= length and at <= len(opcodes):
                 yield opcodes[at - length : at]
 
 

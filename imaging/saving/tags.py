@@ -8,7 +8,7 @@ from pathlib import Path
 
 import exiv2
 
-import imaging.decoding.exif  # noqa: F401  # mutes exiv2's log
+from imaging.decoding.exif import ISO_OVERFLOW
 from imaging.info import FrameInfo
 
 _HISTORY = "Exif.Image.ImageHistory"
@@ -20,7 +20,7 @@ _LEFT_BEHIND = (
     "|ShutterSpeedValue|ApertureValue"
 )
 _ABOUT_THE_SHOT = "Make|Model|Artist|Copyright|ImageDescription|Rating|[XY]Resolution|ResolutionUnit"
-_EXPOSURE = "ISOSpeedRatings|DateTimeOriginal|FocalLength"  # a raw may keep them where pictures' readers do not look
+_EXPOSURE = "DateTimeOriginal|FocalLength"  # a raw may keep them where pictures' readers do not look
 _DNG_CAMERA = "UniqueCameraModel|BaselineExposure|LensInfo|CameraSerialNumber"
 _DNG_COLOUR = r"AnalogBalance|(Color|Forward)Matrix\d|CalibrationIlluminant\d|CameraCalibration.+|Profile(?!Gain).+"
 _DNG_GEOMETRY = "DefaultCropOrigin|DefaultCropSize|DefaultScale|OpcodeList3"
@@ -39,9 +39,12 @@ class Tags:
                 image.readMetadata()
             self._read(image)
         self.exif[_HISTORY] = history
+        if info.iso:  # some cameras state it only in their maker note
+            self.exif["Exif.Photo.ISOSpeedRatings"] = min(info.iso, ISO_OVERFLOW)
+            self.exif["Exif.Photo.RecommendedExposureIndex"] = info.iso
         for name, value in (("ExposureTime", info.exposure_s), ("FNumber", info.f_number)):
             if value:  # the decoder knows when exiv2 makes these up
-                fraction = Fraction(value).limit_denominator(100_000)
+                fraction = Fraction(value).limit_denominator(1_000_000 if value < 1 else 1000)
                 self.exif[f"Exif.Photo.{name}"] = f"{fraction.numerator}/{fraction.denominator}"
 
     def _read(self, image: exiv2.Image) -> None:
@@ -62,7 +65,7 @@ class Tags:
         """Many cameras name the lens only in their maker note. Lens corrections are looked up by that name."""
         if (lens := exiv2.lensName(data)) is not None and "Exif.Photo.LensModel" not in self.exif:
             name = lens.print(data).strip()
-            if any(letter.isalpha() for letter in name) and not name.lower().startswith(("n/a", "unknown")):
+            if name.isprintable() and re.search("[A-Za-z]", name) and not name.lower().startswith(("n/a", "unknown")):
                 self.exif["Exif.Photo.LensModel"] = name
 
     def add_dng_tags(self) -> None:

@@ -32,7 +32,7 @@ def denoise(
     from inference.catalogue import default_for, find
     from rawnind_web.commands.outputs import Outputs
 
-    chosen, items = find(model) if model else None, list(expand(inputs))
+    chosen, items = find(model) if model else None, list(dict.fromkeys(expand(inputs)))
     one_file = len(inputs) == 1 and not inputs[0].is_dir()
     outputs = Outputs(out, (item.path for item in items), one_file=one_file, overwrite=overwrite)
     written, failed = 0, False

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from imaging.errors import RefusedFile
+from imaging.errors import refusing
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,8 @@ class Input:
 
 def expand(paths: list[Path]) -> Iterator[Input]:
     for path in paths:
-        try:
+        with refusing(str(path), "cannot be read"):
             files = sorted(path.iterdir()) if path.is_dir() else None
-        except OSError as error:
-            raise RefusedFile(str(path), f"cannot be read: {(error.strerror or str(error)).lower()}") from error
         if files is None:
             yield Input(path, from_folder=False)
         else:

@@ -1,11 +1,12 @@
 """Where each result of a command goes, so that none takes the place of an input, another result or a stranger."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
 
-from imaging.errors import RefusedFile
+from imaging.errors import RefusedFile, refusing
 from imaging.saving.formats import BY_SUFFIX
 
 _FORMATS = "end it in .dng, .tif, .png or .jpg"
@@ -15,15 +16,16 @@ _MADE_BY = "Made by RawNIND Web from sha256:"
 
 def origin(source: Path) -> str:
     """How a result's history starts, by which a later run knows it."""
-    with source.open("rb") as file:
+    with refusing(source.name, "cannot be read"), source.open("rb") as file:
         return _MADE_BY + hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Outputs:
     def __init__(self, out: Path, inputs: Iterable[Path], *, one_file: bool, overwrite: bool) -> None:
         self._out, self._overwrite = out, overwrite
-        self._is_file = not out.is_dir() and out.suffix.lower() in BY_SUFFIX
-        self._inputs = {_identity(path) for path in inputs if path.exists()}
+        with refusing(str(out), "cannot be written"):
+            self._is_file = not out.is_dir() and out.suffix.lower() in BY_SUFFIX
+        self._inputs = {_identity(path) for path in inputs if os.access(path, os.F_OK)}
         self._taken: set[str] = set()
         if self._is_file and not one_file:
             raise RefusedFile(str(out), "names one file, and several inputs or a folder need a folder")
@@ -33,7 +35,10 @@ class Outputs:
     def claim(self, source: Path, suffix: str, history: str) -> Path:
         """`suffix` is for a folder. `history` is the source's `origin`."""
         target = self._out if self._is_file else self._out / self._free_name(source, suffix)
-        if target.exists():
+        with refusing(str(target), "cannot be written"):
+            target.parent.mkdir(parents=True, exist_ok=True)  # so that it fails before the work, and not after
+            exists = target.exists()
+        if exists:
             if _identity(target) in self._inputs:
                 raise RefusedFile(str(source), f"its result would overwrite the input {target}; choose another --out")
             if not (self._overwrite or self._is_replaceable(target, history)):

@@ -53,6 +53,7 @@ def simulated_raw(path, orientation):
 
 def assert_alike(first, second, levels):
     assert first.shape == second.shape
+    assert first.mean(axis=(0, 1)) == pytest.approx(second.mean(axis=(0, 1)), abs=0.6)
     assert np.abs(cv2.blur(first.astype(np.float32) - second, (9, 9))).mean() < levels
 
 
@@ -76,7 +77,9 @@ def test_darktable_develops_the_dng_as_it_does_the_original(resave, tmp_path):
         subprocess.run(["darktable-cli", path, path.with_suffix(".png"), "--core", *options], check=True)
         return cv2.imread(str(path.with_suffix(".png")))
 
-    assert_alike(developed(resave(original, "out.dng", TRUTH)), developed(original), 1.5)
+    assert_alike(
+        developed(resave(original, "out.dng", TRUTH)), developed(original), 2.5
+    )  # it moves a mosaic by a pixel
 
 
 def test_a_dng_keeps_the_lens_the_exposure_and_its_own_profile(resave, tmp_path):
