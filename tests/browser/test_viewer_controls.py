@@ -94,7 +94,7 @@ def test_fingers_drag_and_pinch_on_a_phone(view, bayer):
     settle(page)
     boxes = [pane(page, number).bounding_box() for number in (1, 2, 3)]
     assert {box["x"] for box in boxes} == {boxes[0]["x"]}
-    assert boxes[2]["y"] + boxes[2]["height"] <= 640
+    expect(page.get_by_role("button", name="Full window")).to_be_in_viewport(ratio=1)
     y, touches = boxes[1]["y"] + boxes[1]["height"] / 2, page.context.new_cdp_session(page)
 
     def slide(*moves):
@@ -169,7 +169,7 @@ def test_scores_say_what_they_cover_and_go_into_the_saved_picture(look, bayer):
     starts = [number * (width + 4) for number in range(3)]
     for start, part in zip(starts, on_screen, strict=True):
         assert_alike(pictures[:, start : start + width], part, within=0)
-    ink = [(labels[:, start : start + width] > 100).sum() for start in starts]
+    ink = [(labels[:, start + 1 : start + width] > 100).sum() for start in starts]
     assert ink[1] > 2 * ink[2] > 0  # a name and scores, against a name alone
     assert (footer > 100).any()
 

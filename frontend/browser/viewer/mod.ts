@@ -57,6 +57,6 @@ function firstView(manifest: Manifest): Partial<View> {
 }
 
 async function save({ canvas, shown, view, camera, pair }: Viewer, credit: string): Promise<void> {
-  const picture = await snapshot(canvas, shown, [credit, settingsInWords(view, camera.zoom)]);
+  const picture = await snapshot(canvas, shown, [credit, settingsInWords(view, camera)]);
   offerDownload(picture, `pair-${pair?.manifest.pair ?? "view"}.png`);
 }

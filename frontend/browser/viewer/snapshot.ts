@@ -2,7 +2,7 @@
 import type { Caption } from "./captions.ts";
 import type { Box } from "./geometry.ts";
 import { percent } from "./camera.ts";
-import type { View } from "./view.ts";
+import type { Camera, View } from "./view.ts";
 
 const GROUND = "#191919", TEXT = "#ececec", QUIET = "#a9a9a9";
 const FONT = 13, LINE = 19, MARGIN = 8, LABEL_LINES = 3;
@@ -12,10 +12,14 @@ export interface Labelled {
   readonly caption: Caption;
 }
 
-export function settingsInWords(view: View, zoom: number): string {
+export function settingsInWords(view: View, { x, y, zoom }: Camera): string {
   const changed = (["exposure", "warmth", "tint", "shadows"] as const).filter((dial) => view[dial]);
   const dials = changed.map((dial) => `${dial} ${signed(view[dial])}`);
-  return [`Zoom ${percent(zoom)}`, ...dials, ...view.mask ? ["masked areas in magenta"] : []].join(" · ");
+  return [
+    `${percent(zoom)} at x ${Math.round(x)}, y ${Math.round(y)}`,
+    ...dials,
+    ...view.mask ? ["masked areas in magenta"] : [],
+  ].join(" · ");
 }
 
 export function signed(stops: number): string {
@@ -46,7 +50,8 @@ export function snapshot(source: HTMLCanvasElement, panes: readonly Labelled[], 
   };
   for (const { clip: { x, y, width, height }, caption: { title, note, notice, score } } of panes) {
     const top = y + rows.indexOf(y) * band(LABEL_LINES);
-    write([`${title} ${note}`, ...notice ? [notice.text] : score ?? []], x, top, width);
+    write([[title, note].filter(Boolean).join(" · "), ...notice ? [notice.text] : score ?? []], x, top, width);
+    if (x) pen.fillRect(x, top, 1, band(LABEL_LINES)); // a split has no gap to show where it lies
     pen.drawImage(source, x, y, width, height, x, top + band(LABEL_LINES), width, height);
   }
   write(footer, 0, footerTop, canvas.width);
