@@ -3,24 +3,19 @@
 import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from imaging.decoding.decoder import Decoder
-from imaging.errors import RefusedFile
+from imaging.errors import RefusedFile, printable, refusing
 from imaging.pairs.results import PAPER_LOSS_LIMIT, Figures, Recipe
+from rawnind_web.commands.inputs import Input, expand
 
 if TYPE_CHECKING:
     from imaging.pairs.masks import Mask
-
-
-@dataclass(frozen=True)
-class Input:
-    path: Path
-    from_folder: bool  # a folder's strays are skipped, while a file given by name must work
 
 
 def analyze(
@@ -31,7 +26,7 @@ def analyze(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Align, score and mask noisy frames against a clean one, and suggest a verdict for each."""
-    inputs = list(_expand(noisy, clean))
+    inputs = [item for item in expand(noisy) if not (item.from_folder and item.path.resolve() == clean.resolve())]
     protected = {clean.resolve(), *(item.path.resolve() for item in inputs)}
     results, failed = [], False
     for count, (item, outcome) in enumerate(_analyses(clean, inputs, recipe), 1):
@@ -56,15 +51,6 @@ def analyze(
     if not results and not failed:
         raise RefusedFile(str(noisy[0]), f"holds no frame that pairs with {clean.name}")
     raise typer.Exit(int(failed))
-
-
-def _expand(paths: list[Path], clean: Path) -> Iterator[Input]:
-    for path in paths:
-        if path.is_dir():
-            others = (file for file in sorted(path.iterdir()) if file.resolve() != clean.resolve())
-            yield from (Input(file, from_folder=True) for file in others)
-        else:
-            yield Input(path, from_folder=False)
 
 
 def _analyses(
@@ -97,11 +83,9 @@ def _write_mask(mask: "Mask", source: Path, folder: Path, protected: set[Path]) 
     target = folder / f"{source.stem}.png"
     if target.resolve() in protected:
         raise RefusedFile(str(source), f"its mask would overwrite {target}; choose another folder, or rename the file")
-    try:
+    with refusing(str(target), "cannot be written"):
         folder.mkdir(parents=True, exist_ok=True)
         target.write_bytes(encode_png(mask))
-    except OSError as error:
-        raise RefusedFile(str(target), f"cannot be written: {error.strerror}") from error
     protected.add(target.resolve())
 
 
@@ -110,7 +94,7 @@ def _describe(path: Path, figures: Figures) -> str:
     dy, dx = figures.subpixel_shift
     side = "within" if figures.passes_paper_limit else "above"
     lines = [
-        f"{typer.format_filename(path)}: {typer.style(figures.verdict, fg=colour, bold=True)}",
+        f"{printable(str(path))}: {typer.style(figures.verdict, fg=colour, bold=True)}",
         f"  shift {dy:+.2f}, {dx:+.2f} px   gain {figures.gain:.4f}   kept {figures.kept:.2%}",
         f"  alignment loss {figures.alignment_loss:.4f} ({side} the paper's {PAPER_LOSS_LIMIT})",
     ]
