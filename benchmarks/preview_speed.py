@@ -3,7 +3,6 @@
 Every round has a pair that the inference worker has never seen, so "first" times include decoding the file.
 """
 
-import argparse
 import statistics
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import requests
+from rounds import print_medians, read_options
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -101,12 +101,7 @@ def read_cached(session: requests.Session, url: str) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megapixels", type=float, default=24)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    height = round((options.megapixels * 1e6 / 1.5) ** 0.5)
-    scene = Scene.drawn(height, round(1.5 * height))
+    options, scene = read_options(__doc__)
 
     rounds: list[dict[str, float]] = []
     # The site's log goes to standard error.
@@ -122,10 +117,7 @@ def main() -> None:
                 rounds[-1] |= {f"{label}, {name}": seconds for name, seconds in times.items()}
             rounds[-1] |= read_cached(visitor, url)
 
-    print(f"A simulated pair of {options.megapixels:g} MP in three panes. Median (range) of {len(rounds)}:")
-    for key in rounds[0]:
-        values = [figures[key] for figures in rounds]
-        print(f"{key:42}{statistics.median(values):8.2f}  ({min(values):.2f} to {max(values):.2f})")
+    print_medians(f"A simulated pair of {options.megapixels:g} MP in three panes", rounds)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 `rawnind analyze` on the same files, in the same run, shows what the site adds.
 """
 
-import argparse
-import statistics
 import sys
 import tempfile
 import time
@@ -13,6 +11,7 @@ from pathlib import Path
 
 import psutil
 from processes import RAWNIND, timed
+from rounds import print_medians, read_options
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -57,12 +56,7 @@ def peak_megabytes(process: psutil.Process) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megapixels", type=float, default=24)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    height = round((options.megapixels * 1e6 / 1.5) ** 0.5)
-    scene = Scene.drawn(height, round(1.5 * height))
+    options, scene = read_options(__doc__)
 
     rounds = []
     # The site's log goes to standard error.
@@ -75,10 +69,7 @@ def main() -> None:
             figures["rawnind analyze, s"], _ = timed([*RAWNIND, "analyze", *files, "--json"])
             rounds.append(figures | {"site / command": figures["last verdict, s"] / figures["rawnind analyze, s"]})
 
-    print(f"1 + {len(NOISY_ISOS)} simulated frames of {options.megapixels:g} MP. Median (range) of {len(rounds)}:")
-    for key in rounds[0]:
-        values = [figures[key] for figures in rounds]
-        print(f"{key:28}{statistics.median(values):8.2f}  ({min(values):.2f} to {max(values):.2f})")
+    print_medians(f"1 + {len(NOISY_ISOS)} simulated frames of {options.megapixels:g} MP", rounds)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from curation.models import Job
 from curation.previews import wants
-from curation.previews.products import PRODUCT, Layer, Product, Scoring
+from curation.previews.products import PRODUCT, Denoised, Layer, Product, Scoring
 from inference.tiling import Box
 
 MOST_JOBS_FOR_VISITORS, MOST_JOBS = 32, 64
@@ -52,8 +52,7 @@ def ask(product: Product, box: Box, *, as_manager: bool) -> Answer:
     wants.note(product.key, box, priority)
     if not job:
         with suppress(IntegrityError), transaction.atomic():  # of those who ask at once, one gets the key
-            described = {"preview": product.key, "product": PRODUCT.dump_python(product, mode="json")}
-            Job.objects.enqueue(Job.Kind.PREVIEW, None, queue=Job.Queue.INFERENCE, priority=priority, **described)
+            _enqueue(product, priority)
         return Answer(State.WAITING)
     if priority < job.priority:
         Job.objects.filter(pk=job.pk).update(priority=priority)
@@ -84,6 +83,20 @@ def tidy() -> None:
         if over.exists():  # a delete would take SQLite's write lock at every sweep
             over.delete()
     wants.clear_abandoned()
+
+
+def _enqueue(product: Product, priority: int) -> None:
+    # A denoiser's first step is short, so it leads. The others each take a whole frame, and queue at the back.
+    leads = isinstance(product, Layer) and isinstance(product.content, Denoised)
+    Job.objects.enqueue(
+        Job.Kind.PREVIEW,
+        None,
+        queue=Job.Queue.INFERENCE,
+        priority=priority,
+        preview=product.key,
+        product=PRODUCT.dump_python(product, mode="json"),
+        made_way_at=None if leads else Now(),
+    )
 
 
 def _priority(product: Product, box: Box, as_manager: bool) -> int:

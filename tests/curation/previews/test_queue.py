@@ -91,6 +91,15 @@ def test_views_take_turns_behind_contributors_and_ahead_of_the_rest(view, api, c
     assert sum(made()) == sum(before) + 1
 
 
+def test_the_first_denoised_pixels_lead_and_the_frames_come_next(view, step):
+    layers = ["noisy", "clean", "bayer"]
+    for layer in layers:
+        view.state(layer)
+    for expected in [0, 0, 1], [6, 0, 1], [6, 6, 1], [6, 6, 2]:
+        step()
+        assert [len(view.made(layer)) for layer in layers] == expected
+
+
 def test_an_abandoned_preview_loses_its_place_and_then_stops(view, step):
     view.state("bayer")
     step()
