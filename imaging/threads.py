@@ -11,7 +11,8 @@ import numba
 Result = TypeVar("Result")
 
 # OpenCV's count honours a container's CPU limit; os.cpu_count() gives the host's.
-CORES = int(os.environ.get("RAWNIND_THREADS") or cv2.getNumberOfCPUs())
+_asked = os.environ.get("RAWNIND_THREADS", "")
+CORES = (int(_asked) if _asked.isdecimal() else 0) or cv2.getNumberOfCPUs()
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="band")
 
 

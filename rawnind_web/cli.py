@@ -20,3 +20,5 @@ def main() -> None:
         app(prog_name="rawnind")
     except RefusedFile as refusal:
         sys.exit(str(refusal))
+    except OSError as error:  # such as a full disk behind standard output
+        sys.exit(f"rawnind: {error}")

@@ -58,11 +58,11 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
     alignment = align(reference, noisy, luma)
     overlap = Overlap.of(noisy.counts.shape, alignment.shift)
     comparison = Comparison.of(reference, noisy, overlap)
-    rough_gain = comparison.rough_gain()
+    rough_gain = comparison.rough_gain
     flat = flat_cells(comparison.clean, comparison.unclipped)
     if len(flat) < FEWEST_CELLS:
         return Findings(alignment, overlap)
-    flat = comparison.plainly_unchanged(flat, rough_gain)
+    flat = comparison.plainly_unchanged(flat)
     noise = fit_noise(reference.frame, reference.noise, noisy, overlap, flat)
     noise_ratio = _noise_ratio(comparison, flat, rough_gain, reference.noise, noise)
     if noise_ratio > _CLOSE_CALL and reference.noise is not NO_NOISE:

@@ -53,6 +53,12 @@ def encode_png(mask: Mask) -> bytes:
     return cv2.imencode(".png", mask)[1].tobytes()
 
 
+def is_own_png(content: bytes) -> bool:
+    """Whether this is a mask just as `encode_png` wrote it. One that an editor has saved is encoded differently."""
+    mask = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE) if content else None
+    return mask is not None and encode_png(np.negative((mask > 0).view(np.uint8))) == content
+
+
 def _regions(cause: str, pixels: Mask, overlap: Overlap) -> list[Region]:
     """Labelled on cells, which is much quicker, and joins specks that lie together."""
     height, width = overlap.size

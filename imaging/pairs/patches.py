@@ -46,7 +46,8 @@ def fit_patch(
     level = float(terms[5].mean())
     if level <= 0:
         return None
-    weights = (terms[5] < 0.9) / (terms[5].clip(0) + np.float32(0.2 * level))
+    weights = (terms[5] < 0.9) * _unclipped(noisy, (corner[0] - start[0], corner[1] - start[1]), side)
+    weights = weights / (terms[5].clip(0) + np.float32(0.2 * level))
     if np.count_nonzero(weights) < weights.size // 4:
         return None
     noise_gram = float(weights @ (clean_noise.a[1] * terms[5].clip(0) + clean_noise.b[1])) * _WHITE_NOISE_GRAM
@@ -87,6 +88,13 @@ def _smooth_luma(frame: Frame, corner: tuple[int, int], side: int) -> Floats | N
         counts = counts @ np.array([0.25, 0.5, 0.25], np.float32)
     smooth = cv2.sepFilter2D(counts, cv2.CV_32F, _SMOOTH, _SMOOTH, delta=-frame.black)
     return smooth[MARGIN - 1 : 1 - MARGIN, MARGIN - 1 : 1 - MARGIN] * np.float32(1 / (frame.white - frame.black))
+
+
+def _unclipped(frame: Frame, corner: tuple[int, int], side: int) -> NDArray[np.bool_]:
+    """By sample, whether few counts nearby are at white. Clipping in one frame alone would pass for blur."""
+    at_white = frame.counts[corner[0] : corner[0] + side, corner[1] : corner[1] + side] >= int(0.99 * frame.white)
+    share = cv2.blur(np.atleast_3d(at_white).any(axis=2).astype(np.float32), (2 * MARGIN + 1,) * 2)
+    return (share[::_STRIDE, ::_STRIDE] < 0.02).ravel()
 
 
 def _derivatives(luma: Floats, stride: int) -> Floats:

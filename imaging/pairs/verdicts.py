@@ -21,6 +21,7 @@ LEAST_KEPT = 0.5
 PAPER_LEAST_KEPT = 0.8
 _FEWEST_PIXELS = 128**2
 _CLEAN_ENOUGH = 0.005**2  # noise variance at 18% grey: about ISO 600 on full frame
+_NEVER_CLEAN = 0.01**2  # about ISO 2500 there, and above a phone's base ISO
 
 _STEADY = "Tighten the tripod, switch stabilisation off, and release with a timer or a remote."
 
@@ -98,12 +99,13 @@ def _rotated(degrees: float, verdict: Verdict) -> Reason:
 
 def _order(found: Findings) -> Iterator[Reason]:
     verdict, clean = _graded(found.noise_ratio, NOISE_RATIO), found.clean_noise
+    variance = 0.18 * clean.a[1] + clean.b[1] if clean else 0
     if verdict == Verdict.REJECT:
         message = "The clean frame is noisier than the noisy one. Swap them, or shoot a clean frame at base ISO."
         yield Reason("clean-noisier", message, verdict)
-    elif verdict and clean and 0.18 * clean.a[1] + clean.b[1] > _CLEAN_ENOUGH:
-        message = "The clean frame is about as noisy as the noisy one. Shoot a clean frame at base ISO."
-        yield Reason("clean-noisy", message, verdict)
+    elif variance > (_CLEAN_ENOUGH if verdict else _NEVER_CLEAN):
+        message = "The clean frame is too noisy to serve as ground truth. Shoot a clean frame at base ISO."
+        yield Reason("clean-noisy", message, Verdict.REVIEW)
 
 
 def _motion(found: Findings) -> Iterator[Reason]:

@@ -78,12 +78,14 @@ def _analyses(
 
 
 def _write_mask(mask: "Mask", source: Path, folder: Path, protected: set[Path]) -> None:
-    from imaging.pairs.masks import encode_png
+    from imaging.pairs.masks import encode_png, is_own_png
 
     target = folder / f"{source.stem}.png"
     if target.resolve() in protected:
         raise RefusedFile(str(source), f"its mask would overwrite {target}; choose another folder, or rename the file")
     with refusing(str(target), "cannot be written"):
+        if target.exists() and not is_own_png(target.read_bytes()):
+            raise RefusedFile(str(source), f"its mask would overwrite {target}, which is no mask of ours; move that")
         folder.mkdir(parents=True, exist_ok=True)
         target.write_bytes(encode_png(mask))
     protected.add(target.resolve())

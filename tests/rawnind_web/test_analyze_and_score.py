@@ -7,6 +7,7 @@ import sys
 
 import cv2
 import pytest
+from PIL import Image
 
 from imaging.simulation import X_TRANS, Insect, Scene, Shot, write_capture
 from tests.shared_data import shared
@@ -87,6 +88,22 @@ def test_a_mask_never_overwrites_a_picture_or_another_mask(card):
     assert (card / "noisy.png").read_bytes() == before
     for done in (own_source, same_stem):
         assert done.returncode == 1 and "would overwrite" in done.stderr
+
+
+def test_an_earlier_mask_is_replaced_but_an_edited_one_is_not(card, tmp_path):
+    command = "analyze", card / "clean.dng", card / "ISO 6400 é.DNG", "--masks", tmp_path
+    target = tmp_path / "ISO 6400 é.png"
+    rawnind(*command)
+    first = target.read_bytes()
+
+    assert rawnind(*command, "--recipe", "paper").returncode == 0
+    assert target.read_bytes() != first
+
+    Image.open(target).rotate(180).save(target)
+    edited = target.read_bytes()
+    done = rawnind(*command)
+    assert (done.returncode, target.read_bytes()) == (1, edited)
+    assert "would overwrite" in done.stderr
 
 
 def test_the_paper_recipe_takes_x_trans(tmp_path):

@@ -51,7 +51,7 @@ def test_any_whole_shift_is_found_and_the_mask_covers_just_the_overlap(shift, se
     assert (found.mask[shown_by_clean] == 255).mean() >= 0.999
 
 
-@pytest.mark.parametrize("light", [1 / 16, 0.5, 1.5])
+@pytest.mark.parametrize("light", [1 / 16, 0.5, 1.5, 3])
 def test_a_uniform_change_of_light_is_gain_and_no_fault(light):
     figures = pair("coffee", Shot(800, light=light)).figures
 

@@ -62,6 +62,14 @@ def test_a_bad_clean_frame_is_named(clean, code):
     assert codes(figures)[0] == code
 
 
+def test_a_high_iso_frame_is_no_ground_truth_even_for_a_noisier_one():
+    clean, noisy = (capture(scene("coffee"), Shot(iso)) for iso in (3200, 51200))
+
+    figures = analyze(Reference(clean), noisy).figures
+
+    assert (figures.verdict, codes(figures)) == ("review", ["clean-noisy"])
+
+
 def test_two_clean_frames_of_a_scene_with_no_flat_part_are_a_good_pair():
     assert pair("gravel", Shot(100, shift=(1, 1))).figures.verdict == "accept"
 
