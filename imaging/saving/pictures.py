@@ -60,8 +60,10 @@ def encoded_like(original: Source, frame: Frame, form: Format) -> Encoded:
     curves = np.maximum.accumulate(read_profile(len(_LIGHT), picture.icc, picture.gamma, adobe_rgb).curves)
     tables = [np.rint(most * np.interp(_LIGHT, curve, _LIGHT)).astype(dtype) for curve in curves.T]
     planes = [tables[channel][frame.counts[..., channel]] for channel in ((1,) if is_grey else range(3))]
-    if form is not Format.JPEG and _has_alpha(original, stored.shape[2]):
-        planes.append(stored[..., -1].astype(dtype) * dtype.type(most // np.iinfo(stored.dtype).max))
+    if form is not Format.JPEG and (alpha := _alpha(original, stored)) is not None:
+        if original.container is Container.TIFF and original.directories[0].extrasamples[0] == EXTRASAMPLE.ASSOCALPHA:
+            planes = [np.rint(plane / np.maximum(alpha, 1 / most)).clip(0, most).astype(dtype) for plane in planes]
+        planes.append(np.rint(most * alpha).astype(dtype))
     return Encoded(np.dstack(planes), icc, frame.info.orientation)
 
 
@@ -76,7 +78,12 @@ def _icc(picture: Picture, adobe_rgb: bool) -> bytes | None:
     return None
 
 
-def _has_alpha(original: Source, channels: int) -> bool:
-    if original.container is Container.TIFF:  # its extra channels may be saved selections
-        return channels == 4 and original.directories[0].extrasamples[0] != EXTRASAMPLE.UNSPECIFIED
-    return channels % 2 == 0
+def _alpha(original: Source, stored: NDArray) -> NDArray[np.float32] | None:
+    """From 0 to 1."""
+    if original.container is not Container.TIFF:
+        return None if stored.shape[2] % 2 else stored[..., -1] / np.float32(np.iinfo(stored.dtype).max)
+    page = original.directories[0]
+    if not page.extrasamples or page.extrasamples[0] == EXTRASAMPLE.UNSPECIFIED:  # a saved selection
+        return None
+    alpha = page.asarray(maxworkers=1).take(-len(page.extrasamples), page.axes.index("S"))
+    return alpha / np.float32(2**page.bitspersample - 1)

@@ -4,14 +4,17 @@ import re
 from contextlib import suppress
 from fractions import Fraction
 from mmap import mmap
-from pathlib import Path
 
 import exiv2
 
 from imaging.decoding.exif import ISO_OVERFLOW
 from imaging.info import FrameInfo
+from imaging.saving import png
+from imaging.saving.seal import BLANK_SEAL, sealed
 
-_HISTORY = "Exif.Image.ImageHistory"
+_DESCRIPTION = "Exif.Image.ImageDescription"
+# tifffile, ImageJ and OME describe their file's layout there, and would misread another file by it.
+_LAYOUT = re.compile(r'\{.*"shape":|shape=\(|ImageJ=|<.*</OME>', re.DOTALL)
 _WHOLE_GROUPS = ("Photo", "GPSInfo", "Iop")
 # Each of these is a pattern for tags' names.
 # Maker notes hold offsets into their own file, and the others describe pixels that are gone, or repeat a tag.
@@ -38,7 +41,7 @@ class Tags:
             with suppress(exiv2.Exiv2Error):
                 image.readMetadata()
             self._read(image)
-        self.exif[_HISTORY] = history
+        self.exif["Exif.Image.ImageHistory"] = history + BLANK_SEAL
         if info.iso:  # some cameras state it only in their maker note
             self.exif["Exif.Photo.ISOSpeedRatings"] = min(info.iso, ISO_OVERFLOW)
             self.exif["Exif.Photo.RecommendedExposureIndex"] = info.iso
@@ -51,6 +54,8 @@ class Tags:
         for datum in image.exifData():
             self._own.add(datum)
         self._copy("Image", _ABOUT_THE_SHOT, "Image")
+        if _DESCRIPTION in self.exif and _LAYOUT.match(self.exif[_DESCRIPTION].toString()):
+            del self.exif[_DESCRIPTION]
         self._copy("Image", _EXPOSURE, "Photo")
         for group in _WHOLE_GROUPS:
             self._copy(group, f"(?!{_LEFT_BEHIND}).+", group)
@@ -83,23 +88,16 @@ class Tags:
                 self.exif[f"Exif.{new_group}.{datum.tagName()}"] = datum.value()
 
     def write(self, content: bytes | memoryview, icc: bytes | None = None) -> bytes:
-        """The file's content with these tags added to its own."""
+        """The file's content with these tags added to its own, and sealed."""
         image = exiv2.ImageFactory.open(content)
         image.readMetadata()
         for datum in self.exif:
             image.exifData()[datum.key()] = datum.value()
         image.setXmpData(self.xmp)
         image.setIptcData(self.iptc)
-        if icc:
+        is_png = image.imageType() == exiv2.ImageType.png
+        if icc and not is_png:
             image.setIccProfile(exiv2.DataBuf(icc), False)
         image.writeMetadata()
-        return bytes(image.data())
-
-
-def read_history(path: Path) -> str:
-    """What `Tags` was told when this file was made, or nothing."""
-    with suppress(exiv2.Exiv2Error, OSError):
-        image = exiv2.ImageFactory.open(path.read_bytes())
-        image.readMetadata()
-        return str(image.exifData()[_HISTORY].toString())
-    return ""
+        tagged = bytes(image.data())
+        return sealed(png.with_profile(tagged, icc) if icc and is_png else tagged)

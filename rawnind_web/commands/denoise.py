@@ -30,9 +30,11 @@ def denoise(
 ) -> None:
     """Denoise raws into DNGs to develop as usual, and developed pictures into PNGs."""
     from inference.catalogue import default_for, find
-    from rawnind_web.commands.outputs import Outputs
+    from rawnind_web.commands.outputs import Outputs, is_result
 
-    chosen, items = find(model) if model else None, list(dict.fromkeys(expand(inputs)))
+    chosen, listed = find(model) if model else None, dict.fromkeys(expand(inputs))
+    results = dict.fromkeys(item for item in listed if item.from_folder and is_result(item.path))
+    items = [item for item in listed if item not in results]
     one_file = len(inputs) == 1 and not inputs[0].is_dir()
     outputs = Outputs(out, (item.path for item in items), one_file=one_file, overwrite=overwrite)
     written, failed = 0, False
@@ -45,6 +47,8 @@ def denoise(
         choose_device(device)
         if chosen:
             load(chosen, device)
+        for item in results:
+            _say(bar, f"Skipped {_shown(Path(item.path.name))}: it has been denoised already")
         for number, item in enumerate(items, 1):
             may_skip = item.from_folder
             try:

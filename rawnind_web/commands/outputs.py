@@ -3,11 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, count
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from imaging.errors import RefusedFile, refusing
 from imaging.saving.formats import BY_SUFFIX
+from imaging.saving.seal import is_untouched
 
 _FORMATS = "end it in .dng, .tif, .png or .jpg"
 _OTHER_PICTURES = (".avif", ".bmp", ".exr", ".gif", ".heic", ".heif", ".jxl", ".webp")
@@ -18,6 +21,16 @@ def origin(source: Path) -> str:
     """How a result's history starts, by which a later run knows it."""
     with refusing(source.name, "cannot be read"), source.open("rb") as file:
         return _MADE_BY + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_result(path: Path, history: str = _MADE_BY) -> bool:
+    """Edited or not. The file may be anything, so it is searched and not parsed."""
+    if path.suffix.lower() in BY_SUFFIX:
+        with suppress(OSError, ValueError):  # unreadable, or empty
+            if path.is_file():
+                with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+                    return content.find(history.encode()) >= 0
+    return False
 
 
 class Outputs:
@@ -41,8 +54,8 @@ class Outputs:
         if exists:
             if _identity(target) in self._inputs:
                 raise RefusedFile(str(source), f"its result would overwrite the input {target}; choose another --out")
-            if not (self._overwrite or self._is_replaceable(target, history)):
-                raise RefusedFile(str(source), f"{target} already exists; add --overwrite to replace it")
+            if not self._overwrite and (reason := self._reason_to_keep(target, history)):
+                raise RefusedFile(str(source), f"{target} {reason}; add --overwrite to replace it")
         return target
 
     def _free_name(self, source: Path, suffix: str) -> str:
@@ -53,13 +66,12 @@ class Outputs:
         self._taken.add(name.casefold())
         return name
 
-    def _is_replaceable(self, target: Path, history: str) -> bool:
-        """An earlier result: of any input if it was named, and of the same input if the name is ours."""
-        from imaging.saving.tags import read_history
-
-        if not target.is_file():
-            return False
-        return target.stat().st_size == 0 or read_history(target).startswith(_MADE_BY if self._is_file else history)
+    def _reason_to_keep(self, target: Path, history: str) -> str | None:
+        """None for an untouched result: of any input if it was named, and of the same input if the name is ours."""
+        if not is_result(target, _MADE_BY if self._is_file else history):
+            return "already exists"
+        with refusing(str(target), "cannot be read"):
+            return None if is_untouched(target.read_bytes()) else "has been edited since it was made"
 
 
 def _identity(path: Path) -> tuple[int, int]:

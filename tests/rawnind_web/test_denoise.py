@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import exiv2
 import numpy as np
 import pytest
 import torch
@@ -27,6 +28,14 @@ def denoise(*arguments):
 
 def names(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+def rate(path):
+    image = exiv2.ImageFactory.open(str(path))
+    image.readMetadata()
+    image.xmpData()["Xmp.xmp.Rating"] = "5"
+    image.writeMetadata()
+    return path.read_bytes()
 
 
 @pytest.fixture
@@ -107,6 +116,44 @@ def test_only_its_own_earlier_result_is_replaced_unasked(raw, tmp_path):
     assert "already exists; add --overwrite" in denoise(raw, "--out", stranger).stderr
     assert stranger.read_bytes() == raw.read_bytes()
     assert denoise(raw, "--out", stranger, "--overwrite").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["a.dng", "a.tif", "a.png", "a.jpg"])
+def test_a_named_result_is_replaced_only_while_it_is_untouched(raw, tmp_path, name):
+    other, result = write_capture(tmp_path / "other.dng", SCENE, Shot(3200)), tmp_path / name
+    denoise(raw, "--out", result)
+    first = result.read_bytes()
+
+    assert denoise(other, "--out", result, "--model", "nlm").exit_code == 0
+    assert result.read_bytes() != first
+    rated = rate(result)
+    done = denoise(other, "--out", result)
+
+    assert done.exit_code == 1 and "has been edited since it was made; add --overwrite" in done.stderr
+    assert result.read_bytes() == rated
+    assert denoise(other, "--out", result, "--overwrite").exit_code == 0
+
+
+def test_a_result_in_a_folder_is_kept_once_a_pixel_is_retouched(raw, tmp_path):
+    denoise(raw, "--out", tmp_path / "out")
+    [result] = (tmp_path / "out").iterdir()
+    retouched = bytearray(result.read_bytes())
+    retouched[len(retouched) // 2] ^= 1
+    result.write_bytes(retouched)
+
+    assert denoise(raw, "--out", tmp_path / "out").exit_code == 1
+    assert result.read_bytes() == retouched
+
+
+def test_a_folder_can_be_denoised_into_itself_again(tmp_path):
+    Image.new("RGB", (40, 40), "grey").save(tmp_path / "a.jpg")
+    denoise(tmp_path, "--out", tmp_path)
+
+    done = denoise(tmp_path, "--out", tmp_path)
+
+    assert (done.exit_code, names(tmp_path)) == (0, ["a.jpg", "a.png"])
+    assert "Skipped a.png: it has been denoised already" in done.stderr
+    assert denoise(tmp_path / "a.png", "--out", tmp_path / "twice.png").exit_code == 0
 
 
 def test_the_model_may_be_a_weights_file(raw, tmp_path):

@@ -161,6 +161,52 @@ def test_a_png_comes_back_with_its_depth_and_channels(resave, tmp_path, codes):
     assert np.abs(saved.astype(int) - codes).max() <= (0 if codes.dtype == np.uint8 else 7)
 
 
+def test_libpng_accepts_a_pngs_profile(resave, tmp_path):
+    profile = imagecodecs.cms_profile("adobergb")
+    Image.fromarray(CODES[..., :3]).save(tmp_path / "in.jpg", icc_profile=profile)
+
+    _, kinds, blocks = cv2.imreadWithMetadata(str(resave(tmp_path / "in.jpg", "out.png")), cv2.IMREAD_UNCHANGED)
+
+    assert {kind: block.tobytes() for kind, block in zip(kinds, blocks, strict=True)}[
+        cv2.IMAGE_METADATA_ICCP
+    ] == profile
+
+
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize("channels", [2, 4])
+def test_a_tiff_keeps_its_alpha(resave, tmp_path, channels, planar):
+    codes = CODES[..., :channels]
+    layout = {
+        "photometric": "rgb" if channels == 4 else "minisblack",
+        "planarconfig": "separate" if planar else "contig",
+    }
+    stored = np.moveaxis(codes, 2, 0) if planar else codes
+    tifffile.imwrite(tmp_path / "in.tif", stored, extrasamples=["unassalpha"], metadata=None, **layout)
+
+    assert np.array_equal(np.rint(tifffile.imread(resave(tmp_path / "in.tif", "out.tif")) / 257), codes)
+
+
+def test_colours_that_were_multiplied_by_alpha_are_not_darkened(resave, tmp_path):
+    codes = np.full((40, 60, 4), (40, 30, 20, 51), np.uint8)
+    tifffile.imwrite(tmp_path / "in.tif", codes, photometric="rgb", extrasamples=["assocalpha"])
+
+    assert Image.open(resave(tmp_path / "in.tif", "out.png")).getpixel((9, 9)) == (200, 150, 100, 51)
+
+
+@pytest.mark.parametrize("flavour", [{}, {"imagej": True}, {"ome": True}])
+def test_a_stacks_description_of_its_layout_is_left_behind(resave, tmp_path, flavour):
+    tifffile.imwrite(tmp_path / "in.tif", np.stack([CODES[..., :3]] * 2), photometric="rgb", **flavour)
+
+    with tifffile.TiffFile(resave(tmp_path / "in.tif", "out.tif")) as file:
+        assert (file.asarray().shape, file.pages[0].description) == ((40, 60, 3), "")
+
+
+def test_a_caption_is_kept(resave, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", CODES[..., :3], description="The shape of a wave", metadata=None)
+
+    assert Image.open(resave(tmp_path / "in.tif", "out.jpg")).getexif()[Base.ImageDescription] == "The shape of a wave"
+
+
 @pytest.mark.parametrize("marked_by", ["gamma", "camera flag"])
 def test_a_colour_space_stated_without_a_profile_is_kept(resave, decoder, tmp_path, marked_by):
     chunks, exif = PngImagePlugin.PngInfo(), Image.Exif()
