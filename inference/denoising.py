@@ -12,6 +12,7 @@ from imaging.pairs.results import Noise
 from inference.catalogue import Model, default_for
 from inference.denoisers.base import Denoiser, Pixels
 from inference.highlights import restore_white
+from inference.hot_pixels import hot_pixels
 from inference.loading import load
 from inference.tiling import Box, Window, padded
 
@@ -66,6 +67,8 @@ class Denoising:
         denoiser, frame = self.denoiser, self.frame
         box = padded(tile & Box.around(frame), frame, self._filter.halo, denoiser.multiple, denoiser.needs_rggb)
         window = Window.cut(frame, box)
+        for site in hot_pixels(frame, box):
+            window.mend(frame, *site)
         pixels = self._filter.apply(window)
         if not np.isfinite(pixels).all():
             raise RefusedFile(frame.info.name, f"the {denoiser.model.name} model gives values that are not numbers")

@@ -58,14 +58,18 @@ class Window:
 
     @classmethod
     def cut(cls, frame: Frame, box: Box) -> "Window":
-        rows = _mirrored(box.top, box.bottom, frame.counts.shape[0])
-        columns = _mirrored(box.left, box.right, frame.counts.shape[1])
+        rows, columns = _places(box, frame)
         span = frame.counts[:, columns.min() : columns.max() + 1]
         counts = np.atleast_3d(span[rows].take(columns - columns.min(), axis=1))
         if frame.info.pattern is None:
             return cls(box, counts, np.ones((3, *box.shape), bool))
         cell = np.array(frame.info.pattern) == np.arange(3)[:, None, None]
         return cls(box, counts, cell.take(columns, axis=2, mode="wrap").take(rows, axis=1, mode="wrap"))
+
+    def mend(self, frame: Frame, row: int, column: int, count: int) -> None:
+        """Sets one of the frame's sites in this window, and its mirror images too."""
+        rows, columns = _places(self.box, frame)
+        self.counts[np.ix_(rows == row, columns == column)] = count
 
     def values(self, frame: Frame) -> NDArray[np.float32]:
         return replace(frame, counts=self.counts).values()
@@ -84,6 +88,10 @@ def padded(tile: Box, frame: Frame, halo: int, multiple: int, rggb: bool) -> Box
     top, bottom = span(tile.top, tile.bottom, frame.counts.shape[0], red_y)
     left, right = span(tile.left, tile.right, frame.counts.shape[1], red_x)
     return Box(top, left, bottom, right)
+
+
+def _places(box: Box, frame: Frame) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    return _mirrored(box.top, box.bottom, frame.counts.shape[0]), _mirrored(box.left, box.right, frame.counts.shape[1])
 
 
 def _mirrored(start: int, stop: int, size: int) -> NDArray[np.intp]:

@@ -25,6 +25,8 @@ _MOST_LEAK = 0.5
 _DOUBT = 1.2  # of what was taken off for texture
 _DEMOSAICED_LOSS = 2  # a good demosaic divides the variance in the quiet directions by about this
 _STRONGEST_TEXTURE = 0.08  # of the mean level: a sigma above it is noise
+_WHITE_SPREAD = 3  # demosaiced noise reads more than this many times as strong at every third pixel as at each
+_WHITE_ROOM, _SHARED_ROOM = 1.9, 4  # the colours together show about this many times too little variance
 _TINY = 1e-20
 
 Indices = NDArray[np.int64]
@@ -45,8 +47,8 @@ class _Readings:
 
 
 def measure_noise(frame: Frame) -> Noise:
-    """One `a` and `b` for all colours of a raw. For full RGB, they are green's."""
-    a, b = _of_mosaic(frame) if frame.info.kind is Kind.MOSAIC else _of_green(frame)
+    """One `a` and `b` for all colours of a raw. For full RGB, they are about green's."""
+    a, b = _of_mosaic(frame) if frame.info.kind is Kind.MOSAIC else _of_full_rgb(frame)
     b = max(b, 1 / 12 / (frame.white - frame.black) ** 2)  # rounding to whole counts
     return Noise((a, a, a), (b, b, b))
 
@@ -59,11 +61,25 @@ def _of_mosaic(frame: Frame) -> tuple[float, float]:
     return _fit(_read(samples, cell_sites), beside, floor) if len(samples) >= _FEWEST_CELLS else (0.0, 0.0)
 
 
-def _of_green(frame: Frame) -> tuple[float, float]:
+def _of_full_rgb(frame: Frame) -> tuple[float, float]:
+    """Green alone takes fine grain for noise. The colours share that grain, so all three together set a ceiling."""
+    sparse = replace(frame, counts=frame.counts[::8, ::8]).values()
+    level = max(float(sparse[..., 1].mean()), 0)
+    green = _of_green(frame, level)
+    if not np.ptp(sparse, axis=2).any():  # a monochrome frame's colours share its noise too
+        return green
+    close, apart = (np.array(_of_mosaic(replace(frame, counts=frame.counts[::step, ::step]))) for step in (1, 3))
+    is_white = apart @ (level, 1) < _WHITE_SPREAD * close @ (level, 1)
+    a, b = min(
+        green, _WHITE_ROOM * close if is_white else _SHARED_ROOM * apart, key=lambda line: line[0] * level + line[1]
+    )
+    return float(a), float(b)
+
+
+def _of_green(frame: Frame, level: float) -> tuple[float, float]:
     """Demosaicing makes neighbours share their noise. Every other pixel has its own, but more texture too."""
     green = replace(frame, info=replace(frame.info, pattern=((0, 1), (1, 2))), counts=frame.counts[..., 1])
     thinned = replace(green, counts=green.counts[::2, ::2])
-    level = max(float(replace(green, counts=green.counts[::8, ::8]).values().mean()), 0)
     a, b = _of_mosaic(thinned)
     if a * level + b > (_STRONGEST_TEXTURE * level) ** 2:
         return a, b

@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
 
 from imaging.frame import Frame
+from imaging.info import Kind
 from imaging.noise.estimation import measure_noise
 from imaging.pairs.results import Noise
 from inference.denoisers.base import Filter, Pixels
@@ -20,6 +22,9 @@ from inference.tiling import Window
 _STEP = 7  # shares no factor with a filter array's period
 _HALO_ABOVE_SNR = ((6, 32), (3, 64), (0, 96))  # the noisier the frame, the further the networks look
 _CLEANEST_IN_BFLOAT16 = 25  # signal to noise; above it, the rounding of 8 bits starts to show
+_TRUSTED_BELOW_SNR = 40  # in noisier frames the network's own error is slight, and the noise may be underestimated
+_LEAST_ALLOWED = 0.5  # of the noise's variance
+_CHANGE_OVER = (7, 7)  # pixels
 
 
 class OwnDenoiser(NetworkDenoiser):
@@ -39,9 +44,9 @@ class RawDenoiser(OwnDenoiser):
 
         def denoise(window: Window) -> Pixels:
             sensed = torch.from_numpy(window.sensed).to(self.device).float()[None]
-            return as_pixels(
-                self.run(samples.values(window, self.device), sensed, a, b, 1 / neutral, precision=precision)
-            )
+            given = samples.values(window, self.device)
+            pixels = as_pixels(self.run(given, sensed, a, b, 1 / neutral, precision=precision))
+            return pixels if frame.info.kind is Kind.MOSAIC else _held_to_noise(pixels, as_pixels(given), noise, snr)
 
         return Filter(denoise, next(halo for least, halo in _HALO_ABOVE_SNR if snr >= least))
 
@@ -53,6 +58,14 @@ class DevelopedDenoiser(OwnDenoiser):
             return to_light(as_pixels(self.run(codes[None], precision=self.quick)))
 
         return Filter(denoise)
+
+
+def _held_to_noise(pixels: Pixels, given: Pixels, noise: Noise, snr: float) -> Pixels:
+    """Full RGB is a picture already. A change beyond what noise explains took detail, which is given back."""
+    change, (a, b) = pixels - given, np.array([noise.a, noise.b], np.float32)
+    strength = cv2.blur((change**2 / (a * pixels.clip(0) + b + 1e-20)).mean(axis=2), _CHANGE_OVER)
+    allowed = max((_TRUSTED_BELOW_SNR / max(snr, 1)) ** 2, _LEAST_ALLOWED)
+    return given + change * (allowed / np.maximum(strength, allowed))[..., None]
 
 
 def _with_shot_noise(noise: Noise, highlights: float) -> list[float]:

@@ -168,6 +168,19 @@ def test_clipped_highlights_stay_white(run, kind):
     assert pixels.max() == 1
 
 
+@pytest.mark.parametrize(("name", "kind"), [case for case in MOSAICS if case[0] != "bm3d"])
+def test_hot_pixels_leave_no_dots(run, kind):
+    sound = shot(replace(SCENE, peak=0.15), kind, 3200)
+    frame = replace(sound, counts=sound.counts.copy())
+    frame.counts[1::9, ::7] = frame.white  # in every colour, at the frame's edges and at a seam
+    tiled = run(frame, tile=32)
+
+    pixels = tiled.whole()
+
+    assert np.abs(pixels - run(sound, tile=32).whole()).max() < 0.06
+    assert np.array_equal(tiled.region(Box(20, 25, 50, 40)), pixels[20:50, 25:40])
+
+
 @pytest.mark.parametrize(("name", "kind"), [case for case in CASES if case[0] != "bm3d"])
 @pytest.mark.parametrize("level", [0, 1])
 def test_a_blank_frame_stays_blank(run, kind, level):
@@ -192,3 +205,14 @@ def test_a_clean_frame_is_no_worse_than_demosaiced(run, kind, photo):
     plain = replace(frame, counts=demosaic(frame)).values()
 
     assert psnr(run(frame).whole(), truth_of(scene)) > psnr(plain, truth_of(scene))
+
+
+@pytest.mark.parametrize("photo", ["astronaut", "coffee", "grass"])
+@pytest.mark.parametrize("name", ["linear"])
+def test_a_clean_linear_frame_is_unharmed(run, photo):
+    scene = Scene.from_photo(getattr(skimage.data, photo)()[100:260, 150:310], 160, 160)
+    frame, truth = shot(scene, "linear", 100), truth_of(scene)
+    flawless = replace(frame, counts=np.rint(65535 * truth).astype(np.uint16), black=0)
+
+    assert psnr(run(frame).whole(), truth) > psnr(frame.values(), truth) - 0.3
+    assert psnr(run(flawless).whole(), truth) > 52

@@ -10,6 +10,7 @@ from imaging.decoding.decoder import Decoder
 from imaging.info import Kind
 from imaging.noise.estimation import measure_noise
 from imaging.simulation import BAYER, X_TRANS, Scene, Sensor, Shot, capture, true_signal
+from tests.inference.subjects import full_rgb, truth_of
 from tests.shared_data import shared
 
 
@@ -62,3 +63,11 @@ def test_a_real_frame_agrees_with_its_burst():
     noise = measure_noise(frames[0])
 
     assert np.sqrt(noise.a[1] * burst.mean() + noise.b[1]) == pytest.approx(burst.var(0, ddof=1).mean() ** 0.5, rel=0.1)
+
+
+def test_grain_that_the_colours_share_is_not_taken_for_noise():
+    grass = Scene.from_photo(skimage.data.grass()[:256, :256], 256, 256)
+
+    noise = measure_noise(full_rgb(grass, 100, Kind.LINEAR))
+
+    assert sigma_ratio(noise, BAYER, 100, truth_of(grass)[..., 1].mean()) == pytest.approx(1, abs=0.3)
