@@ -1,6 +1,6 @@
 """The shipped denoisers beside BM3D, on simulated raws, PolyU's crops and real bursts. Needs the bm3d extra.
 
-python benchmarks/denoise_quality.py [--photo FILE]... [--iso N]... [--side 320] [--crops FOLDER] [raw] [polyu] [bursts]
+python benchmarks/denoise_quality.py [--photo FILE]... [--iso N]... [--side 256] [--crops FOLDER] [raw] [polyu] [bursts]
 """
 
 import argparse
@@ -21,13 +21,13 @@ from imaging.info import Kind
 from imaging.noise.estimation import measure_noise
 from imaging.scores.encoded import score
 from imaging.simulation import BAYER, MARGIN, X_TRANS, Scene, Shot, capture
-from inference.denoisers.demosaic import demosaic
+from inference.denoisers.demosaic import camera_rgb
 from inference.denoising import denoise
 from inference.tiling import Box, Window
 
 ISOS = (1600, 3200, 6400, 12800, 25600, 51200, 102400)
 BORDER = 8  # of a crop, left out of its scores
-BM3D_EVERY = 20  # of PolyU's crops: all of them would take it half an hour
+BM3D_EVERY = 25  # of PolyU's crops: all of them would take it most of an hour
 
 Picture = NDArray[np.uint16 | np.uint8]
 
@@ -41,8 +41,7 @@ def centre(frame: Frame, side: int) -> tuple[Frame, tuple[slice, slice]]:
 
 
 def plain(frame: Frame) -> NDArray[np.float32]:
-    window = Window.cut(frame, Box.around(frame))
-    return demosaic(window.values(frame), window.sensed)
+    return camera_rgb(Window.cut(frame, Box.around(frame)), frame)
 
 
 def develop(camera: NDArray, development: Development) -> Picture:
@@ -120,7 +119,7 @@ def bursts(options: argparse.Namespace) -> None:
     with Decoder() as decoder:
         for folder in sorted(shared("data/bursts").iterdir()):
             frame, *others = map(decoder.decode, sorted(folder.iterdir()))
-            results, place = contenders(frame, 512)
+            results, place = contenders(frame, 384)
             mean = np.mean([plain(other)[place] for other in others], axis=0)
             clean, *pictures = (develop(image, Development.of(frame)) for image in (mean, *results))
             report(f"{folder.name}, against {len(others)} frames", [figures(clean, pictures)])
@@ -134,7 +133,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--photo", action="append", type=Path, help="simulate raws of this photograph instead")
     parser.add_argument("--iso", action="append", type=int)
-    parser.add_argument("--side", type=int, default=320, help="of the centre crop of a simulated raw")
+    parser.add_argument("--side", type=int, default=256, help="of the centre crop of a simulated raw")
     parser.add_argument("--crops", type=Path, help="a folder for strips of noisy, BM3D, ours and the reference")
     arguments = parser.parse_args()
     print("| PSNR in dB, MS-SSIM, SSIM | noisy | BM3D | ours | dB gained on the column before |\n|---|---|---|---|---|")

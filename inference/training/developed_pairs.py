@@ -13,6 +13,7 @@ from inference.training.raw_pairs import planar
 from inference.training.sensor import SensorNoise, blur, mix
 
 _CLEAN_SHARE = 0.05
+_TO_GREY = np.array([[0.3, 0.59, 0.11]] * 3)
 _MARGIN = 8  # to crop a picture off its JPEG grid
 _FULL, _HALF, _QUARTER = (
     cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
@@ -30,11 +31,14 @@ def developed_pair(rng: np.random.Generator, pictures: Pictures, size: int) -> D
     """A few pairs have no noise, so that the network learns to leave a clean picture alone."""
     if rng.random() < _CLEAN_SHARE:
         clean = pictures.crop(rng, size, min(1, rng.uniform(0.5, 1.3)))
+        clean = mix(clean, _TO_GREY) if rng.random() < 0.25 else clean
         codes = _codes(clean)
         if rng.random() < 0.4:
             codes = _jpeg(codes, rng.integers(88, 100), rng.choice([_FULL, _QUARTER]))
     else:
         frame, mean = _frame_and_mean(rng, pictures, size + _MARGIN)
+        if rng.random() < 0.02:
+            frame, mean = mix(frame, _TO_GREY), mix(mean, _TO_GREY)
         codes, (top, left) = _saved(rng, _codes(frame), size)
         clean = mean[top : top + size, left : left + size]
     return DevelopedPair(planar(np.divide(codes, 255, dtype=np.float32)), planar(clean))

@@ -8,15 +8,16 @@ from inference.networks.companding import compand
 from inference.training.raw_pairs import RawPair
 
 _DISPLAY_KNEE = 0.008  # makes companding close to the sRGB curve
+_BELOW_BLACK = 0.1  # a display clips there; counting such errors in full makes a network lift its shadows
 _PATCH = 16
 
 
 def raw_loss(network: nn.Module, pair: RawPair) -> Tensor:
-    """The error as displayed. That of patches' linear means counts again, against blotches and darkened shadows."""
+    """The error as displayed. That of patches' linear means counts again, against blotches and crushed shadows."""
     with torch.autocast("cpu", torch.bfloat16):
         denoised = network(*pair[:5])
     lights = [(pair.to_display @ image.flatten(2)).view_as(image) for image in (denoised, pair.clean)]
-    shown, target = (compand(light, _DISPLAY_KNEE) for light in lights)
+    shown, target = (compand(F.leaky_relu(light, _BELOW_BLACK), _DISPLAY_KNEE) for light in lights)
     patches, target_patches = (compand(F.avg_pool2d(light, _PATCH), _DISPLAY_KNEE) for light in lights)
     error = _mean_square(shown - target) + _mean_square(patches - target_patches) / 2
     return _mean_log(error + _dissimilarity(shown, target) / 150)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import typer
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from inference.networks.shipped import load_network, shipped_weights
 
@@ -20,8 +20,8 @@ def card_facts(card: Path) -> dict[str, str]:
 
 def publish(weights: Path, card: Path) -> None:
     load_network(card.stem, weights)  # refuses another network's weights
-    tensors = {name: tensor.clone() for name, tensor in load_file(weights).items()}  # the file may be the one replaced
-    save_file(tensors, shipped_weights(card.stem), card_facts(card))
+    # save_file would leave the file readable by its owner alone.
+    shipped_weights(card.stem).write_bytes(save(load_file(weights), card_facts(card)))
 
 
 if __name__ == "__main__":

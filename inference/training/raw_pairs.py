@@ -45,9 +45,9 @@ def _scene(rng: np.random.Generator, pictures: Pictures, size: int) -> Picture:
     """Linear sRGB behind a lens. Enlarged crops stand for the soft look of a modern sensor at 100%."""
     photo = pictures.crop(rng, size, log_uniform(rng, 0.55, 1.1) if rng.random() < 0.75 else log_uniform(rng, 1, 3))
     untoned = 0.5 - np.sin(np.arcsin(1 - 2 * photo) / 3)
-    linear = np.maximum(photo + rng.uniform(0, 0.8) * (untoned - photo), 0) ** rng.uniform(1.9, 2.8)
+    linear = np.maximum(photo + rng.uniform(-0.3, 0.6) * (untoned - photo), 0) ** rng.uniform(1.8, 2.6)
     cast = np.exp(rng.normal(0, 0.1 if rng.random() < 0.8 else 0.35, 3))
-    return mix(blur(linear, rng.uniform(0.25, 0.8)), np.diag(cast / cast.max()))
+    return mix(blur(linear, rng.uniform(0.35, 0.85)), np.diag(cast / cast.max()))
 
 
 def _pair(rng: np.random.Generator, pictures: Pictures, sensed: Tensor) -> RawPair:
@@ -60,7 +60,7 @@ def _pair(rng: np.random.Generator, pictures: Pictures, sensed: Tensor) -> RawPa
 
     colour_at = sensed.argmax(0).numpy()[..., None]
     samples = noise.expose(rng, signal if sensed.all() else np.take_along_axis(signal, colour_at, axis=2))
-    if rng.random() < 0.08:  # some cameras clip at black
+    if rng.random() < 0.05:  # some cameras clip at black
         samples = np.maximum(samples, 0)
 
     def misjudged(value: float, spread: float) -> Tensor:
