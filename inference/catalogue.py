@@ -12,7 +12,7 @@ from imaging.errors import RefusedFile
 from imaging.info import FrameInfo, Kind
 from inference.weights_files import WeightsFile, read_index
 
-METHOD_VERSION = 2  # raised whenever the same weights can give other pixels
+METHOD_VERSION = 1  # raised whenever the same weights can give other pixels
 _SHIPPED = Path(__file__).parent / "weights"
 _LONGEST_NAME = 48
 

@@ -55,9 +55,16 @@ class DevelopedDenoiser(OwnDenoiser):
     def prepare(self, frame: Frame, noise: Noise | None) -> Filter:
         def denoise(window: Window) -> Pixels:
             codes = torch.from_numpy(to_codes(window.counts)).to(self.device).permute(2, 0, 1).contiguous()
-            return to_light(as_pixels(self.run(codes[None], precision=self.quick)))
+            # The network's own errors differ once the picture is turned, so the mean of both views has less of them.
+            upright, turned = (self.run(view[None], precision=self.quick) for view in (codes, _turned(codes)))
+            return to_light(as_pixels((upright + _turned(turned)) / 2))
 
         return Filter(denoise)
+
+
+def _turned(image: torch.Tensor) -> torch.Tensor:
+    """Mirrored in a diagonal, which is its own inverse."""
+    return image.flip(-1, -2).transpose(-1, -2).contiguous()
 
 
 def _held_to_noise(pixels: Pixels, given: Pixels, noise: Noise, snr: float) -> Pixels:
