@@ -93,7 +93,7 @@ def _smooth_luma(frame: Frame, corner: tuple[int, int], side: int) -> Floats | N
 def _unclipped(frame: Frame, corner: tuple[int, int], side: int) -> NDArray[np.bool_]:
     """By sample, whether few counts nearby are at white. Clipping in one frame alone would pass for blur."""
     at_white = frame.counts[corner[0] : corner[0] + side, corner[1] : corner[1] + side] >= int(0.99 * frame.white)
-    share = cv2.blur(np.atleast_3d(at_white).any(axis=2).astype(np.float32), (2 * MARGIN + 1,) * 2)
+    share = cv2.blur(np.asarray(np.atleast_3d(at_white).any(axis=2), np.float32), (2 * MARGIN + 1,) * 2)
     return (share[::_STRIDE, ::_STRIDE] < 0.02).ravel()
 
 
