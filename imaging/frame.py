@@ -26,6 +26,11 @@ class Frame:
     white: float
     markesteijn: NDArray[np.uint16] | None = None  # X-Trans, on request: (height, width, 3), on the counts' scale
 
+    @property
+    def floor(self) -> float:
+        """The value of count zero, where noise is clipped from below."""
+        return -self.black / (self.white - self.black)
+
     def values(self) -> NDArray[np.float32]:
         return (self.counts - np.float32(self.black)) / np.float32(self.white - self.black)
 

@@ -56,7 +56,7 @@ def measure_noise(frame: Frame) -> Noise:
 def _of_mosaic(frame: Frame) -> tuple[float, float]:
     if min(frame.counts.shape[:2]) < CELL:
         return 0.0, 0.0
-    floor, cell_sites = -frame.black / (frame.white - frame.black), sites(frame)
+    floor, cell_sites = frame.floor, sites(frame)
     samples, beside = _unclipped_cells(frame, cell_sites, floor)
     return _fit(_read(samples, cell_sites), beside, floor) if len(samples) >= _FEWEST_CELLS else (0.0, 0.0)
 

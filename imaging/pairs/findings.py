@@ -73,8 +73,7 @@ def examine(reference: Reference, noisy: Frame) -> Findings:
         )
         noise_ratio = _noise_ratio(comparison, flat, rough_gain, *alike)
 
-    floor = -noisy.black / (noisy.white - noisy.black)
-    response = Response(np.full(3, 1 / rough_gain), np.zeros(3), rough_gain, noise, floor, noisy.info.kind)
+    response = Response(np.full(3, 1 / rough_gain), np.zeros(3), rough_gain, noise, noisy.floor, noisy.info.kind)
     response = fit_response(comparison, comparison.unclipped, response)
     changed = find_changes(Residuals.of(comparison, response, 1 + noise_ratio))
     response = fit_response(comparison, comparison.unclipped & ~changed, response)

@@ -89,7 +89,7 @@ def _fit_colour(
         own = max(variance - foreign[group].mean(), 0.1 * variance)
         points.append((observed[group].mean(), own, min(residual[group].size, CELL**2 * 200)))
     means, variances, counts = np.array(points, np.float64).T.copy()
-    return fit_clipped(means, variances, counts, -noisy.black / (noisy.white - noisy.black))
+    return fit_clipped(means, variances, counts, noisy.floor)
 
 
 def _leak(energy: Doubles, brightness: Floats, roughness: Floats, groups: list[NDArray[np.int64]]) -> float:
