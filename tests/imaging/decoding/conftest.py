@@ -1,13 +1,6 @@
 import pytest
 
-from imaging.decoding.decoder import Decoder
 from imaging.errors import RefusedFile
-
-
-@pytest.fixture(scope="session")
-def decoder():
-    with Decoder() as started:
-        yield started
 
 
 @pytest.fixture

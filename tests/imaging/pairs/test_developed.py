@@ -6,18 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imaging.decoding.decoder import Decoder
 from imaging.development import render
 from imaging.pairs.analysis import Reference, analyze
 from imaging.simulation import Insect, Shot, capture
 from tests.imaging.pairs.studio import codes, reference, scene
 from tests.shared_data import shared
-
-
-@pytest.fixture(scope="module")
-def decoder():
-    with Decoder() as decoder:
-        yield decoder
 
 
 @pytest.fixture

@@ -14,7 +14,6 @@ import tifffile
 from PIL import Image, ImageOps, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
-from imaging.decoding.decoder import Decoder
 from imaging.dng import write_dng
 from imaging.errors import RefusedFile
 from imaging.saving.files import save
@@ -25,12 +24,6 @@ from tests.imaging.decoding.raw_files import long, octets, rationals, text, writ
 SCENE = Scene.drawn(96, 144)
 TRUTH = (SCENE.camera_rgb[MARGIN:-MARGIN, MARGIN:-MARGIN] * (SCENE.peak / 65535)).astype(np.float32)
 CODES = np.random.default_rng(0).integers(3, 256, (40, 60, 4), np.uint8)
-
-
-@pytest.fixture(scope="module")
-def decoder():
-    with Decoder() as decoder:
-        yield decoder
 
 
 @pytest.fixture

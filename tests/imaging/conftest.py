@@ -1,0 +1,9 @@
+import pytest
+
+from imaging.decoding.decoder import Decoder
+
+
+@pytest.fixture(scope="session")
+def decoder():
+    with Decoder() as started:
+        yield started
